@@ -1,0 +1,247 @@
+//! Statistics of whole rows of scores, for many rows at once: ranks, softmax normalisers and maxima.
+
+use rayon::prelude::*;
+
+use crate::aligned::Aligned;
+use crate::complex::norm;
+use crate::entities::{Entities, parts};
+use crate::isa::{Cpu, Isa, dispatch, vectorized};
+use crate::math::{exp, fold_lanes, greater};
+use crate::product::{Left, PANEL, TILE_ROWS, multiply, pack, set_column};
+
+/// One row of scores: a head and a relation against all candidates.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// An entity.
+    pub head: u32,
+    /// A complex vector.
+    pub relation: &'a [f32],
+    /// The row's known tails, which every statistic sets aside.
+    pub known: &'a [u32],
+    /// An entity that is no candidate in this row.
+    pub excluded: Option<u32>,
+}
+
+/// Where one tail stands among the candidates that are not known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RankCount {
+    /// Candidates with a higher score.
+    pub ahead: u32,
+    /// Candidates with the same score.
+    pub tied: u32,
+}
+
+/// The softmax of one row.
+#[derive(Clone, Debug)]
+pub struct RowSoftmax {
+    /// The log-sum-exp of all candidates.
+    pub all: f32,
+    /// The log-sum-exp of those that are not known; −∞ if there are none.
+    pub unknown: f32,
+    /// Entities drawn from the softmax over those that are not known.
+    pub drawn: Vec<u32>,
+}
+
+/// Upper bounds on biased scores, which hold for scores computed in full precision too.
+pub struct Maxima {
+    /// For each row, over its candidates that are not known.
+    pub rows: Vec<f32>,
+    /// For each candidate, over the rows in which it is not known.
+    pub columns: Vec<f32>,
+}
+
+/// Candidates, packed once to be scored against many rows.
+pub struct Scan<'a> {
+    cpu: Cpu,
+    entities: Entities<'a>,
+    candidates: &'a [u32],
+    positions: Vec<u32>,
+    panels: Aligned<u8>,
+}
+
+const ABSENT: u32 = u32::MAX;
+
+/// A row of scores in blocks; −∞ stands for what is set aside, and pads the end.
+type Scores = [[f32; PANEL]];
+
+impl<'a> Scan<'a> {
+    /// Packs the distinct entities `candidates`, of which there is at least one.
+    pub fn new(cpu: Cpu, entities: Entities<'a>, candidates: &'a [u32]) -> Self {
+        fn packed<I: Isa>(_: I, entities: Entities, candidates: &[u32]) -> Aligned<u8> {
+            let mut bytes =
+                Aligned::zeros(candidates.len().next_multiple_of(PANEL) * entities.dim * size_of::<I::Pair>());
+            let panels = bytemuck::cast_slice_mut::<_, I::Pair>(&mut bytes).par_chunks_mut(entities.dim * PANEL);
+            panels.zip(candidates.par_chunks(PANEL)).for_each(|(panel, ids)| {
+                for (column, &id) in ids.iter().enumerate() {
+                    set_column(
+                        panel,
+                        column,
+                        entities.row(id).iter().map(|&word| I::pair(parts(word)[0], parts(word)[1])),
+                    );
+                }
+            });
+            bytes
+        }
+        let mut positions = vec![ABSENT; entities.count()];
+        for (position, &id) in (0..).zip(candidates) {
+            positions[id as usize] = position;
+        }
+        Self { cpu, entities, candidates, positions, panels: dispatch!(cpu, isa => packed(isa, entities, candidates)) }
+    }
+
+    /// Ranks each row's `tails`, which must be among its known ones. A tail that is no candidate gives `None`.
+    pub fn ranks(&self, rows: &[Row], tails: &[&[u32]]) -> Vec<Vec<Option<RankCount>>> {
+        dispatch!(self.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+            let own: Vec<_> = tails[at].iter().map(|&tail| self.score(scores, tail)).collect();
+            self.set_aside(scores, rows[at].known);
+            own.into_iter().map(|own| own.map(|own| vectorized!(isa, count_rank(scores, own)))).collect()
+        }).0)
+    }
+
+    /// Normalises each row, and draws `draws[row]` entities from it at evenly spaced quantiles.
+    ///
+    /// The count need not be whole. With `offsets[row]` uniform in [0, 1), an entity is drawn count·softmax times on
+    /// average.
+    pub fn softmaxes(&self, rows: &[Row], draws: &[f32], offsets: &[f32]) -> Vec<RowSoftmax> {
+        dispatch!(self.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+            vectorized!(isa, self.softmax(isa, &rows[at], scores, draws[at], offsets[at]))
+        }).0)
+    }
+
+    #[inline(always)]
+    fn softmax<I: Isa>(&self, _: I, row: &Row, scores: &mut Scores, draws: f32, offset: f32) -> RowSoftmax {
+        let known: Vec<f32> = row.known.iter().filter_map(|&tail| self.score(scores, tail)).collect();
+        self.set_aside(scores, row.known);
+        let most = greater(maximum(scores), f32::MIN);
+        let mut block_sums = Vec::with_capacity(scores.len());
+        for block in &mut *scores {
+            for score in &mut *block {
+                *score = exp::<I>(*score - most);
+            }
+            block_sums.push(fold_lanes(*block, |a, b| a + b));
+        }
+        let total: f32 = block_sums.iter().sum();
+        let unknown = most + total.ln();
+        let top = known.iter().copied().fold(greater(unknown, f32::MIN), f32::max);
+        let all = top + known.iter().chain([&unknown]).map(|score| (score - top).exp()).sum::<f32>().ln();
+
+        let (mut drawn, spacing) = (Vec::new(), total / draws);
+        let mut distance = offset * spacing;
+        for ((block, ids), sum) in scores.iter().zip(self.candidates.chunks(PANEL)).zip(block_sums) {
+            if distance < sum {
+                for (mass, &id) in block.iter().zip(ids) {
+                    distance -= mass;
+                    while distance < 0.0 {
+                        drawn.push(id);
+                        distance += spacing;
+                    }
+                }
+            } else {
+                distance -= sum;
+            }
+        }
+        RowSoftmax { all, unknown, drawn }
+    }
+
+    /// Bounds score + `row_bias[row]` + `column_bias[candidate]` by row and by column.
+    pub fn maxima(&self, rows: &[Row], row_bias: &[f32], column_bias: &[f32]) -> Maxima {
+        // Rounding the query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
+        const ROUNDING: f32 = 1.05 / 256.0;
+        const BIAS_ROUNDING: f32 = 1e-4;
+        let norms: Vec<f32> = self.candidates.par_iter().map(|&id| norm(&self.entities.vector(id))).collect();
+        let lowest = || vec![f32::NEG_INFINITY; self.candidates.len()];
+        let (row_maxima, partial) = dispatch!(self.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
+            self.set_aside(scores, rows[at].known);
+            let slack = ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
+            let bias = row_bias[at] + BIAS_ROUNDING;
+            vectorized!(isa, {
+                let cells = scores.as_flattened_mut().iter_mut().zip(columns).zip(column_bias).zip(&norms);
+                for (((score, most), column_bias), norm) in cells {
+                    *score += bias + column_bias + slack * norm;
+                    *most = greater(*most, *score);
+                }
+                maximum(scores)
+            })
+        }));
+        let columns = partial.into_iter().fold(lowest(), |a, b| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect());
+        Maxima { rows: row_maxima, columns }
+    }
+
+    fn position(&self, entity: u32) -> Option<usize> {
+        Some(self.positions[entity as usize]).filter(|&position| position != ABSENT).map(|position| position as usize)
+    }
+
+    fn score(&self, scores: &Scores, entity: u32) -> Option<f32> {
+        self.position(entity).map(|at| scores.as_flattened()[at]).filter(|&score| score != f32::NEG_INFINITY)
+    }
+
+    fn set_aside(&self, scores: &mut Scores, entities: &[u32]) {
+        for at in entities.iter().filter_map(|&entity| self.position(entity)) {
+            scores.as_flattened_mut()[at] = f32::NEG_INFINITY;
+        }
+    }
+
+    /// Calls `visit` with each row's scores and its thread's state. Returns the results in order, and the states.
+    fn map_rows<I: Isa, S: Send, T: Send>(
+        &self,
+        isa: I,
+        rows: &[Row],
+        new_state: impl Fn() -> S + Sync,
+        visit: impl Fn(&mut S, usize, &mut Scores) -> T + Sync,
+    ) -> (Vec<T>, Vec<S>) {
+        // More rows at once stream the candidates less often, and need more memory for their scores.
+        const SCORES_AT_ONCE: usize = 1 << 21;
+        let (dim, stride) = (self.entities.dim, self.candidates.len().next_multiple_of(PANEL));
+        let at_once = (SCORES_AT_ONCE / stride / TILE_ROWS).clamp(4, 8) * TILE_ROWS;
+        let panels: &[I::Pair] = bytemuck::cast_slice(&self.panels);
+        let share = rows.len().div_ceil(rayon::current_num_threads()).max(TILE_ROWS);
+        let (results, states): (Vec<Vec<T>>, Vec<S>) = (rows.par_chunks(share).enumerate())
+            .map(|(task, rows)| {
+                let (mut results, mut state) = (Vec::with_capacity(rows.len()), new_state());
+                let mut queries = Aligned::<I::Pair>::zeros(at_once.min(rows.len()) * dim);
+                let mut scores = Aligned::<f32>::zeros(at_once.min(rows.len()) * stride);
+                for rows in rows.chunks(at_once) {
+                    vectorized!(isa, {
+                        for (row, pairs) in rows.iter().zip(queries.chunks_exact_mut(dim)) {
+                            let query = self.entities.query(row.head, row.relation);
+                            pack::<I>(&query[..dim], &query[dim..], pairs);
+                        }
+                        let left = Left::rows(&queries[..rows.len() * dim], dim);
+                        for (at, panel) in panels.chunks_exact(dim * PANEL).enumerate() {
+                            multiply(isa, left, panel, &mut scores[at * PANEL..], stride, || ());
+                        }
+                    });
+                    for (row, scores) in rows.iter().zip(scores.chunks_exact_mut(stride)) {
+                        scores[self.candidates.len()..].fill(f32::NEG_INFINITY);
+                        let scores = scores.as_chunks_mut().0;
+                        self.set_aside(scores, row.excluded.as_slice());
+                        results.push(visit(&mut state, task * share + results.len(), scores));
+                    }
+                }
+                (results, state)
+            })
+            .unzip();
+        (results.into_iter().flatten().collect(), states)
+    }
+}
+
+#[inline(always)]
+fn maximum(scores: &Scores) -> f32 {
+    let mut lanes = [f32::NEG_INFINITY; PANEL];
+    for block in scores {
+        for lane in 0..PANEL {
+            lanes[lane] = greater(block[lane], lanes[lane]);
+        }
+    }
+    fold_lanes(lanes, greater)
+}
+
+#[inline(always)]
+fn count_rank(scores: &Scores, own: f32) -> RankCount {
+    let (mut ahead, mut tied) = (0, 0);
+    for &score in scores.as_flattened() {
+        ahead += u32::from(score > own);
+        tied += u32::from(score == own);
+    }
+    RankCount { ahead, tied }
+}

@@ -1,0 +1,278 @@
+//! Softmax cross-entropy of many queries over rows of a table, with the table's update fused in.
+//!
+//! The candidates are cut into tiles, and threads take a tile at a time:
+//!
+//! 1. [`forward`] scores a tile and keeps e^(score − the tile's maximum), with the maxima and sums.
+//! 2. The maxima and sums of all tiles give each query's log-sum-exp.
+//! 3. [`backward`] rescales the tile to the gradient of the scores, multiplies it out to the gradients of the queries
+//!    and the candidates, and takes the Adagrad step on the candidates.
+//!
+//! Tiles depend on the problem alone, and gradients are summed across tiles as integers, so the result does not depend
+//! on the number of threads or on which takes what.
+
+mod backward;
+mod forward;
+
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use crate::adagrad::Table;
+use crate::aligned::Aligned;
+use crate::isa::{Isa, vectorized};
+use crate::math::{exp, greater};
+use crate::product::{PANEL, TILE_ROWS, pack_across_panels, set_column};
+
+/// What one query should predict.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    /// The right answers: at least one, and all among the candidates.
+    pub labels: &'a [u32],
+    /// The weight of each label's loss.
+    pub share: f32,
+    /// A row that is left out of this query's softmax. It is no label.
+    pub excluded: Option<u32>,
+}
+
+impl Target<'_> {
+    pub(crate) fn weight(&self) -> f32 {
+        self.share * self.labels.len() as f32
+    }
+}
+
+/// The rows that a softmax runs over.
+#[derive(Clone, Copy)]
+pub struct Candidates<'a> {
+    /// Ascending row ids.
+    pub ids: &'a [u32],
+    /// Added to each candidate's scores: ln of how many rows a sampled one stands for. Empty if nothing is sampled.
+    pub bias: &'a [f32],
+}
+
+pub(crate) struct Problem<'a> {
+    /// One row of the table's width for each target.
+    pub queries: &'a [f32],
+    pub targets: &'a [Target<'a>],
+    pub candidates: Candidates<'a>,
+    /// The weight of a candidate's N3 penalty for each time that it is a label.
+    pub reg: f32,
+    pub rate: f32,
+}
+
+/// One query and one candidate, the latter counted from the start of its tile.
+#[derive(Clone, Copy)]
+struct Cell {
+    query: u32,
+    candidate: u32,
+}
+
+/// The cells of a tile that need more than arithmetic, in the order of their queries.
+#[derive(Default)]
+struct Marks {
+    labels: Vec<Cell>,
+    excluded: Vec<Cell>,
+}
+
+/// The cells in one panel of queries, each with its place in a `[candidate][PANEL]` block.
+#[inline(always)]
+fn cells_in_panel(cells: &[Cell], panel: usize) -> impl Iterator<Item = (Cell, usize)> {
+    let start = cells.partition_point(|cell| (cell.query as usize) < panel * PANEL);
+    let inside = cells[start..].iter().take_while(move |cell| cell.query as usize / PANEL == panel);
+    inside.map(|&cell| (cell, cell.candidate as usize * PANEL + cell.query as usize % PANEL))
+}
+
+/// Pairs that hold a number for each query of a panel: query `i` is paired with query `i + HALF_PANEL`.
+const HALF_PANEL: usize = PANEL / 2;
+
+#[derive(Clone, Copy)]
+struct Shape {
+    /// Numbers in a row of the table: a multiple of [`PANEL`].
+    width: usize,
+    /// Panels of queries; the last is padded with zeros.
+    panels: usize,
+    /// Candidates in a tile.
+    tile: usize,
+}
+
+impl Shape {
+    fn new(width: usize, queries: usize, candidates: usize) -> Self {
+        // Tall tiles amortise the traffic on the queries' gradient; short ones keep all threads busy on a small kind.
+        const TALL: usize = 192;
+        const SHORT: usize = 48;
+        let tiles = candidates.div_ceil(TALL).max(candidates.div_ceil(SHORT).min(8)).next_multiple_of(2);
+        Self { width, panels: queries.div_ceil(PANEL), tile: candidates.div_ceil(tiles).next_multiple_of(TILE_ROWS) }
+    }
+
+    fn padded_queries(self) -> usize {
+        self.panels * PANEL
+    }
+}
+
+/// What [`forward`] leaves for [`backward`].
+struct Tile<'a, P> {
+    ids: &'a [u32],
+    bias: &'a [f32],
+    marks: &'a Marks,
+    /// `[panel][candidate][HALF_PANEL]`: e^(score − maximum).
+    exps: &'a mut [P],
+    /// For each query, its greatest score in this tile.
+    maxima: &'a mut [f32],
+    /// For each query, the sum of its `exps`.
+    sums: &'a mut [f32],
+    /// Σ share·score over the labels.
+    label_scores: f64,
+    greatest_weight: f32,
+}
+
+/// A thread's own memory.
+#[derive(Default)]
+struct Worker {
+    candidates: Aligned<u8>,
+    block: Aligned<u8>,
+    by_query: Aligned<u8>,
+    by_candidate: Aligned<u8>,
+    gradients: Aligned<u8>,
+    query_gradient: Aligned<u8>,
+}
+
+/// Memory that is kept from step to step.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    workers: Vec<Worker>,
+    marks: Vec<Marks>,
+    positions: Vec<u32>,
+    query_columns: Aligned<u8>,
+    query_rows: Aligned<u8>,
+    exps: Aligned<u8>,
+    statistics: Aligned<u8>,
+}
+
+impl Workspace {
+    /// Updates the candidates, writes the gradient of the queries, and returns the cross-entropy.
+    pub fn step<I: Isa>(&mut self, isa: I, problem: &Problem, table: &mut Table, query_gradient: &mut [f32]) -> f64 {
+        let Candidates { ids, bias } = problem.candidates;
+        let shape = Shape::new(table.width, problem.targets.len(), ids.len());
+        let (padded, tile_count) = (shape.padded_queries(), ids.len().div_ceil(shape.tile));
+        let threads = rayon::current_num_threads().min(tile_count);
+        self.workers.resize_with(self.workers.len().max(threads), Worker::default);
+        self.mark(problem, shape, table.rows());
+
+        let workers = &mut self.workers[..threads];
+        let query_columns = self.query_columns.scratch(padded * shape.width / 2);
+        let query_rows = self.query_rows.scratch(padded * shape.width / 2);
+        pack_queries(isa, problem.queries, shape, query_columns, query_rows);
+        let exps = self.exps.scratch(ids.len() * padded / 2).chunks_mut(shape.tile * padded / 2);
+        let statistics = self.statistics.scratch(tile_count * 2 * padded).chunks_mut(2 * padded);
+        let mut tiles = Vec::with_capacity(tile_count);
+        for (at, ((ids, exps), statistics)) in ids.chunks(shape.tile).zip(exps).zip(statistics).enumerate() {
+            let (maxima, sums) = statistics.split_at_mut(padded);
+            let (bias, marks) = (bias.get(at * shape.tile..).unwrap_or_default(), &self.marks[at]);
+            tiles.push(Tile { ids, bias, marks, exps, maxima, sums, label_scores: 0.0, greatest_weight: 0.0 });
+        }
+
+        share_out(workers, tiles.iter_mut().enumerate(), |worker, (at, tile)| {
+            let likely_next = ids.chunks(shape.tile).nth(at + threads).unwrap_or_default();
+            let pass = forward::Pass { shape, table, targets: problem.targets, query_columns, likely_next };
+            vectorized!(isa, pass.run(isa, tile, worker));
+        });
+
+        let log_sums = vectorized!(isa, log_sum_exp::<I>(&tiles, padded));
+        let greatest_weight = tiles.iter().fold(f32::MIN_POSITIVE.sqrt(), |most, tile| most.max(tile.greatest_weight));
+        let mut weights: Vec<f32> = problem.targets.iter().map(Target::weight).collect();
+        weights.resize(padded, 0.0);
+        // A query's gradient is its weight times a difference of two means of candidates, which bounds it.
+        let units: Vec<f32> = weights.iter().map(|weight| weight * greatest_weight / backward::FULL_SCALE).collect();
+
+        let gradient_len = padded * shape.width;
+        workers.par_iter_mut().for_each(|worker| worker.query_gradient.scratch(gradient_len).fill(0_i32));
+        let starts: Vec<u32> = tiles.iter().map(|tile| tile.ids[0]).collect();
+        let pass = backward::Pass { shape, problem, query_rows, weights: &weights, log_sums: &log_sums, units: &units };
+        share_out(workers, tiles.iter().zip(table.shards(&starts)), |worker, (tile, mut shard)| {
+            vectorized!(isa, pass.run(isa, tile, &mut shard, worker));
+        });
+        let parts: Vec<&[i32]> =
+            workers.iter_mut().map(|worker| &*worker.query_gradient.scratch(gradient_len)).collect();
+        backward::gather_query_gradient(isa, &parts, &units, shape.width, query_gradient);
+
+        let normalisers: f64 = weights.iter().zip(&log_sums).map(|(weight, log_sum)| f64::from(weight * log_sum)).sum();
+        normalisers - tiles.iter().map(|tile| tile.label_scores).sum::<f64>()
+    }
+
+    fn mark(&mut self, problem: &Problem, shape: Shape, rows: usize) {
+        let ids = problem.candidates.ids;
+        self.positions.resize(self.positions.len().max(rows), 0);
+        for (position, &id) in ids.iter().enumerate() {
+            self.positions[id as usize] = position as u32;
+        }
+        self.marks.resize_with(ids.len().div_ceil(shape.tile), Marks::default);
+        for marks in &mut self.marks {
+            marks.labels.clear();
+            marks.excluded.clear();
+        }
+        let tile = shape.tile as u32;
+        for (query, target) in (0..).zip(problem.targets) {
+            let locate = |id: u32| {
+                let position = self.positions[id as usize];
+                let cell = Cell { query, candidate: position % tile };
+                (ids.get(position as usize) == Some(&id)).then_some(((position / tile) as usize, cell))
+            };
+            for &label in target.labels {
+                let (tile, cell) = locate(label).expect("every label is a candidate");
+                self.marks[tile].labels.push(cell);
+            }
+            if let Some((tile, cell)) = target.excluded.and_then(locate) {
+                self.marks[tile].excluded.push(cell);
+            }
+        }
+    }
+}
+
+/// Lets each worker take the next job as soon as it is free.
+fn share_out<J>(workers: &mut [Worker], jobs: impl Iterator<Item = J> + Send, work: impl Fn(&mut Worker, J) + Sync) {
+    let jobs = Mutex::new(jobs);
+    let next = || jobs.lock().expect("taking a job cannot panic").next();
+    workers.par_iter_mut().with_max_len(1).for_each(|worker| {
+        while let Some(job) = next() {
+            work(worker, job);
+        }
+    });
+}
+
+/// Packs the queries as right operands: one to a column for the scores, two to a line for the candidates' gradient.
+fn pack_queries<I: Isa>(isa: I, queries: &[f32], shape: Shape, columns: &mut [I::Pair], rows: &mut [I::Pair]) {
+    let (zeros, half) = (vec![0.0; shape.width], shape.width / 2);
+    let query = |at: usize| queries.get(at * shape.width..(at + 1) * shape.width).unwrap_or(&zeros);
+    let pack_columns = || {
+        columns.par_chunks_mut(half * PANEL).enumerate().for_each(|(at, panel)| {
+            for column in 0..PANEL {
+                let (re, im) = query(at * PANEL + column).split_at(half);
+                set_column(panel, column, re.iter().zip(im).map(|(&re, &im)| I::pair(re, im)));
+            }
+        })
+    };
+    let pack_rows = || {
+        vectorized!(isa, {
+            for line in 0..shape.panels * HALF_PANEL {
+                let first = line / HALF_PANEL * PANEL + line % HALF_PANEL;
+                pack_across_panels::<I>(query(first), query(first + HALF_PANEL), line, rows);
+            }
+        })
+    };
+    rayon::join(pack_rows, pack_columns);
+}
+
+#[inline(always)]
+fn log_sum_exp<I: Isa>(tiles: &[Tile<I::Pair>], queries: usize) -> Vec<f32> {
+    let (mut maxima, mut sums) = (vec![f32::MIN; queries], vec![0.0; queries]);
+    for tile in tiles {
+        for (most, &own) in maxima.iter_mut().zip(&*tile.maxima) {
+            *most = greater(*most, own);
+        }
+    }
+    for tile in tiles {
+        for (((sum, most), own_most), own_sum) in sums.iter_mut().zip(&maxima).zip(&*tile.maxima).zip(&*tile.sums) {
+            *sum += own_sum * exp::<I>(own_most - most);
+        }
+    }
+    maxima.iter().zip(sums).map(|(most, sum)| most + f32::ln(sum)).collect()
+}
