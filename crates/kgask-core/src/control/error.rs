@@ -1,0 +1,78 @@
+//! Everything that can go wrong, in words that name the cause.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+/// A result whose error is kgask's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a job was refused or failed.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum Error {
+    /// The operating system refused.
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: std::io::Error },
+    /// An input file cannot be understood.
+    #[error("{}{}: {cause}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+    Input { path: PathBuf, line: Option<u64>, cause: String },
+    /// The graph as a whole cannot serve the job.
+    #[error("{0}")]
+    Graph(String),
+    /// An option is out of range.
+    #[error("{name}: {cause}")]
+    Setting { name: &'static str, cause: String },
+    /// Training left the range of floating-point numbers.
+    #[error("training diverged in epoch {epoch}: the loss is no longer finite; lower the learning rate or --reg")]
+    Diverged { epoch: usize },
+    /// A model file cannot be opened.
+    #[error("{}: {fault}", path.display())]
+    Model { path: PathBuf, fault: ModelFault },
+    /// A name matches no entity or relation, or several.
+    #[error("{0}")]
+    Name(String),
+    /// A query is wrong at the bytes `span` of its text.
+    #[error("{cause}")]
+    Query { query: String, span: Range<usize>, cause: String },
+    /// A solver cannot take this query.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+/// What is wrong with a model file.
+#[derive(Debug, thiserror::Error)]
+pub enum ModelFault {
+    /// It was not written by kgask.
+    #[error("this is not a kgask model; `kgask train` makes one")]
+    Foreign,
+    /// Its format is of a later release.
+    #[error("the model has format {0}, which needs a newer kgask")]
+    Newer(u64),
+    /// It was cut short or altered.
+    #[error("the model is damaged: {0}")]
+    Damaged(String),
+}
+
+impl Error {
+    /// For `map_err`: what was being done to which file.
+    pub fn io(action: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+
+    pub(crate) fn input(path: &Path, line: impl Into<Option<u64>>, cause: impl Into<String>) -> Self {
+        Self::Input { path: path.to_owned(), line: line.into(), cause: cause.into() }
+    }
+
+    /// An option that is out of range.
+    pub fn setting(name: &'static str, cause: impl Into<String>) -> Self {
+        Self::Setting { name, cause: cause.into() }
+    }
+
+    /// The message for a terminal. A query's error points at its place.
+    pub fn report(&self) -> String {
+        use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+        let Self::Query { query, span, cause } = self else { return format!("error: {self}") };
+        let place = Snippet::source(query).annotation(AnnotationKind::Primary.span(span.clone()));
+        Renderer::plain().render(&[Level::ERROR.primary_title(cause).element(place)])
+    }
+}

@@ -1,0 +1,111 @@
+//! What every job needs: errors, limits, progress reports, seeds and the choice of kernels.
+
+mod error;
+pub mod limits;
+
+pub use error::{Error, ModelFault, Result};
+use kgask_compute::Cpu;
+use rand::SeedableRng;
+
+/// Something that a running job tells its caller.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// A fact worth knowing.
+    Note(String),
+    /// Something that may make the result differ from what the user expects.
+    Warning(String),
+    /// An epoch of training was validated.
+    Epoch {
+        /// Its number, from 1.
+        epoch: usize,
+        /// How long it took, without the validation.
+        seconds: f64,
+        /// The floating-point operations in its matrix products.
+        operations: usize,
+        /// The MRR on a sample of the validation edges.
+        mrr: f64,
+    },
+    /// How far the current stage has come.
+    Progress {
+        /// What is being done.
+        stage: String,
+        /// From 0 to 1.
+        done: f64,
+    },
+}
+
+/// Receives a job's events.
+pub trait Observer: Sync {
+    /// Called for each event, possibly from a worker thread.
+    fn observe(&self, event: Event);
+
+    /// Sends an [`Event::Note`].
+    fn note(&self, text: String) {
+        self.observe(Event::Note(text));
+    }
+
+    /// Sends an [`Event::Warning`].
+    fn warn(&self, text: String) {
+        self.observe(Event::Warning(text));
+    }
+
+    /// Sends an [`Event::Progress`].
+    fn progress(&self, stage: &str, done: f64) {
+        self.observe(Event::Progress { stage: stage.to_owned(), done });
+    }
+}
+
+impl<F: Fn(Event) + Sync> Observer for F {
+    fn observe(&self, event: Event) {
+        self(event);
+    }
+}
+
+/// An observer that ignores everything.
+pub const SILENT: &dyn Observer = &|_: Event| ();
+
+/// The environment variable that picks kernels other than the fastest.
+const KERNELS_VARIABLE: &str = "KGASK_KERNELS";
+
+/// The fastest kernels of this CPU, or those that `KGASK_KERNELS` names.
+pub fn cpu() -> Result<Cpu> {
+    let Some(wanted) = std::env::var_os(KERNELS_VARIABLE) else { return Ok(Cpu::default()) };
+    let available = Cpu::available();
+    available.iter().copied().find(|cpu| wanted == cpu.name()).ok_or_else(|| {
+        let names: Vec<_> = available.iter().map(|cpu| cpu.name()).collect();
+        Error::setting(KERNELS_VARIABLE, format!("this CPU runs {}, not {wanted:?}", names.join(", ")))
+    })
+}
+
+pub(crate) type Rng = rand_pcg::Pcg64Mcg;
+
+/// The uses of randomness. Each has its own stream, so that a change to one leaves the others alone.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    HoldOut,
+    Weights,
+    Batches,
+    Probe,
+    Calibration,
+    Continuous,
+}
+
+/// The generator for item `index` of a stream.
+pub(crate) fn rng(seed: u64, stream: Stream, index: usize) -> Rng {
+    let base = rand::RngCore::next_u64(&mut Rng::seed_from_u64(seed));
+    Rng::seed_from_u64(base ^ (stream as u64) << 56 ^ index as u64)
+}
+
+/// "1 edge", "1,200 edges".
+pub fn counted(count: usize, noun: &str) -> String {
+    match (count, noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e']))) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{} {stem}ies", grouped(count)),
+        (_, None) => format!("{} {noun}s", grouped(count)),
+    }
+}
+
+/// A count with commas between its thousands.
+pub fn grouped(count: usize) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}

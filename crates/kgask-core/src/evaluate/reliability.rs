@@ -1,0 +1,58 @@
+//! Whether probabilities keep their promise on the test edges.
+
+use serde::Serialize;
+
+use crate::calibrate::missing_per_held_out;
+use crate::control::{Observer, Result};
+use crate::graph::Split;
+use crate::model::Model;
+
+const BIN_EDGES: [f32; 7] = [0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0];
+
+/// The predictions in one range of probabilities.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Bin {
+    /// The range's lower end, which is left out.
+    pub above: f32,
+    /// Its upper end.
+    pub up_to: f32,
+    /// How many pairs have such a probability.
+    pub predictions: usize,
+    /// How many of them should be test edges.
+    pub promised: f64,
+    /// How many are.
+    pub found: usize,
+    /// Found over promised: 1 is perfect.
+    pub ratio: Option<f64>,
+}
+
+/// The reliability of a model's probabilities.
+#[derive(Clone, Debug, Serialize)]
+pub struct Reliability {
+    /// From the least likely to the most.
+    pub bins: Vec<Bin>,
+}
+
+impl Model {
+    /// Scores every pair that is no training edge, and counts the test edges among the likely ones.
+    pub fn reliability(&self, observer: &dyn Observer) -> Result<Reliability> {
+        let graph = &self.graph;
+        let [valid, test] =
+            [Split::Valid, self.held_out_split(Some(Split::Test))?].map(|split| graph.edge_count(split) as f64);
+        self.held_out_split(Some(Split::Valid))?;
+        let test_share = test / (valid * missing_per_held_out(graph, self.summary.missing));
+        let mut bins: Vec<Bin> =
+            BIN_EDGES.windows(2).map(|ends| Bin { above: ends[0], up_to: ends[1], ..Bin::default() }).collect();
+        for (relation, _) in graph.relations() {
+            observer.progress("scoring all pairs", relation.index() as f64 / graph.relations().len() as f64);
+            for (triple, probability) in self.predictions(relation, BIN_EDGES[0], Split::Train).flatten() {
+                let bin = &mut bins[BIN_EDGES.partition_point(|&edge| edge < probability) - 1];
+                bin.predictions += 1;
+                bin.promised += f64::from(probability) * test_share;
+                bin.found += usize::from(self.is_known(triple, Split::Test) && !self.is_known(triple, Split::Valid));
+            }
+        }
+        bins.iter_mut().for_each(|bin| bin.ratio = (bin.predictions > 0).then(|| bin.found as f64 / bin.promised));
+        Ok(Reliability { bins })
+    }
+}

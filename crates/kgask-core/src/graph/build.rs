@@ -1,0 +1,158 @@
+//! From edges as they were read to an indexed graph that does not depend on the order of rows.
+
+use rayon::prelude::*;
+
+use super::lookup::{Derived, closest};
+use super::{Edges, EntityId, Graph, RawGraph, Relation, RelationId, Split, Triple, kinds, split};
+use crate::control::{Error, Observer, Result, counted, grouped};
+
+/// How to make a graph of the edges.
+#[derive(Clone, Debug, Default)]
+pub struct GraphOptions {
+    /// Relations to treat as symmetric, besides those with every training edge stored both ways.
+    pub symmetric: Vec<String>,
+    /// The seed by which validation edges are held out if none are given. `None` holds out nothing.
+    pub hold_out: Option<u64>,
+}
+
+impl Graph {
+    /// Indexes `raw`. An edge that stands in several splits stays in the first.
+    pub fn build(mut raw: RawGraph, options: &GraphOptions, observer: &dyn Observer) -> Result<Self> {
+        let mut splits = std::mem::take(&mut raw.splits);
+        if splits[Split::Train as usize].is_empty() {
+            return Err(Error::Graph("the graph is empty: there is no edge to train on".into()));
+        }
+        let ((ids, entity_places), (names, relation_places)) = (raw.entities.sorted(), raw.relations.sorted());
+        let place = |entity: EntityId| EntityId(entity_places[entity.index()]);
+        for triples in &mut splits {
+            rewrite(triples, |Triple { head, relation, tail }| Triple {
+                head: place(head),
+                relation: RelationId(relation_places[relation.index()]),
+                tail: place(tail),
+            });
+        }
+
+        let symmetric = symmetric_relations(&splits[0], &names, &options.symmetric)?;
+        if symmetric.contains(&true) {
+            let one_way = |triple: Triple| {
+                if symmetric[triple.relation.index()] { triple.min(triple.mirrored()) } else { triple }
+            };
+            splits.iter_mut().for_each(|triples| rewrite(triples, one_way));
+        }
+        let wants_hold_out = splits[Split::Valid as usize].is_empty();
+        drop_repeats(&mut splits, observer);
+        if let Some(seed) = options.hold_out.filter(|_| wants_hold_out) {
+            splits[Split::Valid as usize] =
+                split::hold_out(&mut splits[Split::Train as usize], ids.len(), names.len(), seed);
+        }
+
+        let mut relations: Vec<Relation> = (names.iter().zip(&symmetric))
+            .map(|(&name, &symmetric)| Relation {
+                name: name.into(),
+                symmetric,
+                self_loops: false,
+                counts: [0; 3],
+                ranges: [0; 2],
+            })
+            .collect();
+        for (split, triples) in Split::ALL.into_iter().zip(&splits) {
+            for triple in triples {
+                let relation = &mut relations[triple.relation.index()];
+                relation.counts[split as usize] += 1;
+                relation.self_loops |= split == Split::Train && triple.head == triple.tail;
+            }
+        }
+        let nodes: Vec<_> = ids.iter().map(|&id| raw.nodes.get(id)).collect();
+        check_nodes(&raw, &ids, nodes.iter().position(Option::is_none), nodes.iter().flatten().count(), observer)?;
+        let mut graph = Self {
+            ids: ids.iter().collect(),
+            labels: nodes.iter().map(|node| node.map(|node| node.labels.join("\n")).unwrap_or_default()).collect(),
+            edges: Edges::new(&splits, &symmetric),
+            relations,
+            kinds: Vec::new().into(),
+            kind_names: Vec::new(),
+            ranges: std::iter::empty::<Vec<EntityId>>().collect(),
+            range_kinds: Vec::new(),
+            derived: Derived::default(),
+        };
+        let declared: Vec<Option<&str>> = nodes.iter().map(|node| node.and_then(|node| node.kind.as_deref())).collect();
+        kinds::assign(&mut graph, &declared);
+        graph.report(observer);
+        Ok(graph)
+    }
+
+    fn report(&self, observer: &dyn Observer) {
+        let [train, valid, test] = Split::ALL.map(|split| grouped(self.edge_count(split)));
+        let sizes =
+            [(self.entity_count(), "entity"), (self.kind_names.len(), "kind"), (self.relations.len(), "relation")];
+        let [entities, kinds, relations] = sizes.map(|(count, noun)| counted(count, noun));
+        observer.note(format!("{entities} of {kinds}, {relations}; edges: {train} for training, {valid} for validation, {test} for testing"));
+        let symmetric: Vec<&str> =
+            self.relations.iter().filter(|relation| relation.symmetric).map(|relation| &relation.name[..]).collect();
+        if !symmetric.is_empty() {
+            observer.note(format!("symmetric, so answered both ways: {}", symmetric.join(", ")));
+        }
+    }
+}
+
+/// Maps the triples, then sorts them and drops duplicates.
+fn rewrite(triples: &mut Vec<Triple>, map: impl Fn(Triple) -> Triple + Sync) {
+    triples.par_iter_mut().for_each(|triple| *triple = map(*triple));
+    triples.par_sort_unstable_by_key(|t| {
+        u128::from(t.relation.0) << 64 | u128::from(t.head.0) << 32 | u128::from(t.tail.0)
+    });
+    triples.dedup();
+}
+
+fn symmetric_relations(train: &[Triple], names: &[&str], declared: &[String]) -> Result<Vec<bool>> {
+    let mut symmetric = vec![false; names.len()];
+    for edges in train.chunk_by(|a, b| a.relation == b.relation) {
+        let mirrored = edges.iter().all(|edge| edges.binary_search(&edge.mirrored()).is_ok());
+        symmetric[edges[0].relation.index()] = mirrored && edges.iter().any(|edge| edge.head != edge.tail);
+    }
+    for name in declared {
+        let at = names.binary_search(&name.as_str()).map_err(|_| {
+            Error::setting(
+                "--symmetric",
+                format!("no relation is called {name:?}{}", closest(name, names.iter().copied())),
+            )
+        })?;
+        symmetric[at] = true;
+    }
+    Ok(symmetric)
+}
+
+/// An edge that the model has seen cannot measure it.
+fn drop_repeats(splits: &mut [Vec<Triple>; 3], observer: &dyn Observer) {
+    for split in [Split::Valid, Split::Test] {
+        let (earlier, later) = splits.split_at_mut(split as usize);
+        let before = later[0].len();
+        later[0] = later[0]
+            .par_iter()
+            .copied()
+            .filter(|t| earlier.iter().all(|seen| seen.binary_search(t).is_err()))
+            .collect();
+        if later[0].len() < before {
+            let (repeats, word) = (counted(before - later[0].len(), "edge"), split.word());
+            observer.warn(format!("left {repeats} out of the {word} split, because an earlier split has the same"));
+        }
+    }
+}
+
+fn check_nodes(
+    raw: &RawGraph,
+    ids: &[&str],
+    missing: Option<usize>,
+    matched: usize,
+    observer: &dyn Observer,
+) -> Result<()> {
+    let (Some(missing), Some(example)) = (missing.map(|at| ids[at]), raw.nodes.keys().min()) else { return Ok(()) };
+    if matched == 0 {
+        let cause = format!(
+            "no id in the node file occurs in an edge: nodes have ids like {example:?}, edges like {missing:?}"
+        );
+        return Err(Error::Graph(cause));
+    }
+    observer.note(format!("found no name or kind for {}, such as {missing:?}", counted(ids.len() - matched, "entity")));
+    Ok(())
+}

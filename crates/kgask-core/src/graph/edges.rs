@@ -1,0 +1,130 @@
+//! The edges of all splits in one index, by directed relation and head.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Directed, EntityId, Lists, Triple};
+
+/// A part of the edges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Split {
+    /// What the model learns from.
+    #[cfg_attr(feature = "clap", value(skip))]
+    Train,
+    /// What settings and calibration are chosen on.
+    Valid,
+    /// What is only measured on.
+    Test,
+}
+
+impl Split {
+    /// The splits in order.
+    pub const ALL: [Self; 3] = [Self::Train, Self::Valid, Self::Test];
+    /// As the last split seen: every edge that the user gave.
+    pub const EVERYTHING: Self = Self::Test;
+
+    /// The word for it in a sentence.
+    pub fn word(self) -> &'static str {
+        ["training", "validation", "test"][self as usize]
+    }
+}
+
+/// Rows of edges. A row's tails are those of each split in turn, so "the splits up to this one" is one slice.
+pub struct Edges {
+    /// For each directed relation, the ascending heads that have a row.
+    pub(crate) heads: Lists<EntityId>,
+    /// For each row and split, the ascending tails.
+    pub(crate) tails: Lists<EntityId>,
+}
+
+/// The edges from one head by one directed relation.
+#[derive(Clone, Copy)]
+pub struct EdgeRow<'a> {
+    /// Where the edges start.
+    pub head: EntityId,
+    /// The row's place among the rows of all relations.
+    pub(crate) index: usize,
+    tails: &'a Lists<EntityId>,
+}
+
+impl<'a> EdgeRow<'a> {
+    /// The tails in one split, ascending.
+    #[inline]
+    pub fn only(self, split: Split) -> &'a [EntityId] {
+        self.tails.get(3 * self.index + split as usize)
+    }
+
+    /// The tails in the splits up to `seen`.
+    #[inline]
+    pub fn up_to(self, seen: Split) -> &'a [EntityId] {
+        self.between(Split::Train, seen)
+    }
+
+    /// The tails in the splits from `first` to `last`.
+    #[inline]
+    pub fn between(self, first: Split, last: Split) -> &'a [EntityId] {
+        &self.tails.items[self.tails.span(3 * self.index + first as usize..3 * self.index + last as usize + 1)]
+    }
+
+    /// Whether the splits up to `seen` hold the edge to `tail`.
+    #[inline]
+    pub fn contains(self, tail: EntityId, seen: Split) -> bool {
+        Split::ALL[..=seen as usize].iter().any(|&split| self.only(split).binary_search(&tail).is_ok())
+    }
+}
+
+impl Edges {
+    /// Indexes sorted, disjoint splits. A symmetric relation's edges come once, and are indexed forward from both ends.
+    pub(super) fn new(splits: &[Vec<Triple>; 3], symmetric: &[bool]) -> Self {
+        let entries = |directed: usize| {
+            let (relation, backward) = (directed / 2, directed % 2 == 1);
+            let mut entries = Vec::new();
+            for (split, triples) in (0_u8..).zip(splits) {
+                let start = triples.partition_point(|triple| triple.relation.index() < relation);
+                for triple in triples[start..].iter().take_while(|triple| triple.relation.index() == relation) {
+                    if !backward {
+                        entries.push((triple.head, split, triple.tail));
+                    }
+                    if if symmetric[relation] { !backward && triple.head != triple.tail } else { backward } {
+                        entries.push((triple.tail, split, triple.head));
+                    }
+                }
+            }
+            entries.par_sort_unstable_by_key(|&(head, split, tail)| {
+                u128::from(head.0) << 40 | u128::from(split) << 32 | u128::from(tail.0)
+            });
+            let (mut heads, mut lengths) = (Vec::new(), Vec::new());
+            for row in entries.chunk_by(|a, b| a.0 == b.0) {
+                heads.push(row[0].0);
+                lengths.extend([0, 1, 2].map(|split| row.iter().filter(|entry| entry.1 == split).count() as u32));
+            }
+            (heads, lengths, entries.iter().map(|entry| entry.2).collect::<Vec<_>>())
+        };
+        let parts: Vec<_> = (0..2 * symmetric.len()).into_par_iter().map(entries).collect();
+        let mut starts = vec![0];
+        for &length in parts.iter().flat_map(|part| &part.1) {
+            starts.push(starts[starts.len() - 1] + length);
+        }
+        let items = parts.iter().map(|part| &part.2[..]).collect::<Vec<_>>().concat();
+        Self {
+            heads: parts.iter().map(|part| &part.0).collect(),
+            tails: Lists { starts: starts.into(), items: items.into() },
+        }
+    }
+
+    pub(crate) fn row_count(&self) -> usize {
+        self.heads.items.len()
+    }
+
+    pub(super) fn rows(&self, directed: Directed) -> impl ExactSizeIterator<Item = EdgeRow<'_>> + Clone {
+        let indices = self.heads.span(directed.index()..directed.index() + 1);
+        indices.zip(self.heads.get(directed.index())).map(|(index, &head)| EdgeRow { head, index, tails: &self.tails })
+    }
+
+    pub(super) fn row(&self, directed: Directed, head: EntityId) -> Option<EdgeRow<'_>> {
+        let at = self.heads.get(directed.index()).binary_search(&head).ok()?;
+        Some(EdgeRow { head, index: self.heads.starts[directed.index()] as usize + at, tails: &self.tails })
+    }
+}

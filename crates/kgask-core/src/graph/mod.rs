@@ -1,0 +1,194 @@
+//! The knowledge graph: entities, relations, kinds, and the edges of each split.
+
+mod array;
+mod build;
+mod edges;
+mod ids;
+mod kinds;
+mod lookup;
+mod raw;
+mod split;
+
+pub use array::{Array, Lists, Strings};
+pub use build::GraphOptions;
+pub use edges::{EdgeRow, Edges, Split};
+pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
+pub use lookup::Match;
+pub(crate) use lookup::closest;
+pub use raw::{Interner, Node, RawGraph};
+use serde::{Deserialize, Serialize};
+pub(crate) use split::FEWEST_USEFUL;
+
+/// A relation and what is known of it as a whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Relation {
+    /// The name by which edges and queries call it.
+    pub name: String,
+    /// Whether r(a, b) and r(b, a) are one edge.
+    pub symmetric: bool,
+    /// Whether some training edge joins an entity to itself. If none does, none is predicted.
+    pub self_loops: bool,
+    /// Distinct edges in the training, validation and test splits.
+    pub counts: [usize; 3],
+    /// The lists of [`Graph::ranges`] that hold its possible tails and heads, in the order of [`Direction`].
+    pub(crate) ranges: [usize; 2],
+}
+
+/// A set of entities that some relations reach.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RangeKinds(pub Vec<u32>);
+
+/// An indexed graph. Entities are numbered in the order of their ids, and relations in the order of their names.
+pub struct Graph {
+    pub(crate) ids: Strings,
+    /// For each entity, its name and then its synonyms, one to a line. Empty where it has none.
+    pub(crate) labels: Strings,
+    pub(crate) kinds: Array<u32>,
+    pub(crate) kind_names: Vec<String>,
+    pub(crate) relations: Vec<Relation>,
+    pub(crate) edges: Edges,
+    /// Ascending lists of entities, and the kinds that make up each but for its strays.
+    pub(crate) ranges: Lists<EntityId>,
+    pub(crate) range_kinds: Vec<RangeKinds>,
+    pub(crate) derived: lookup::Derived,
+}
+
+impl Graph {
+    /// The number of entities.
+    pub fn entity_count(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// All entities.
+    pub fn entities(&self) -> impl ExactSizeIterator<Item = EntityId> + Clone + use<> {
+        (0..self.ids.len() as u32).map(EntityId)
+    }
+
+    /// The id as it was written in the edge file.
+    pub fn id(&self, entity: EntityId) -> &str {
+        self.ids.text(entity.index())
+    }
+
+    /// The entity's name, or its id if it has none.
+    pub fn name(&self, entity: EntityId) -> &str {
+        self.labels(entity).next().unwrap_or_else(|| self.id(entity))
+    }
+
+    /// The entity's name and synonyms.
+    pub fn labels(&self, entity: EntityId) -> impl Iterator<Item = &str> {
+        self.labels.text(entity.index()).lines()
+    }
+
+    /// The name of the entity's kind.
+    pub fn kind(&self, entity: EntityId) -> &str {
+        &self.kind_names[self.kinds[entity.index()] as usize]
+    }
+
+    /// All relations.
+    pub fn relations(&self) -> impl ExactSizeIterator<Item = (RelationId, &Relation)> {
+        self.relations.iter().enumerate().map(|(at, relation)| (RelationId(at as u32), relation))
+    }
+
+    /// One relation.
+    pub fn relation(&self, id: RelationId) -> &Relation {
+        &self.relations[id.index()]
+    }
+
+    /// Both directions of each relation, but only one of a symmetric relation.
+    pub fn directions(&self) -> impl Iterator<Item = Directed> {
+        let both = self.relations().flat_map(|(id, _)| [id.forward(), id.backward()]);
+        both.filter(|&directed| self.canonical(directed) == directed)
+    }
+
+    /// The direction under which `directed` is stored and trained: a symmetric relation is its own inverse.
+    pub fn canonical(&self, directed: Directed) -> Directed {
+        if self.relation(directed.relation).symmetric { directed.relation.forward() } else { directed }
+    }
+
+    /// The rows of edges that `directed` follows, by ascending head.
+    pub fn rows(&self, directed: Directed) -> impl ExactSizeIterator<Item = EdgeRow<'_>> + Clone {
+        self.edges.rows(self.canonical(directed))
+    }
+
+    /// The edges that `directed` follows from `head`.
+    pub fn row(&self, directed: Directed, head: EntityId) -> Option<EdgeRow<'_>> {
+        self.edges.row(self.canonical(directed), head)
+    }
+
+    /// Where `directed` leads from `head` by the edges of the splits up to `seen`.
+    pub fn tails(&self, directed: Directed, head: EntityId, seen: Split) -> &[EntityId] {
+        self.row(directed, head).map_or(&[], |row| row.up_to(seen))
+    }
+
+    /// The distinct edges of one split; a symmetric one comes once.
+    pub fn triples(&self, split: Split) -> impl Iterator<Item = Triple> {
+        self.relations().flat_map(move |(relation, about)| {
+            self.rows(relation.forward()).flat_map(move |row| {
+                let tails = row.only(split).iter().filter(move |&&tail| !about.symmetric || row.head <= tail);
+                tails.map(move |&tail| Triple { head: row.head, relation, tail })
+            })
+        })
+    }
+
+    /// The number of distinct edges in one split.
+    pub fn edge_count(&self, split: Split) -> usize {
+        self.relations.iter().map(|relation| relation.counts[split as usize]).sum()
+    }
+
+    /// Which of the distinct ranges `directed` reaches.
+    pub(crate) fn range_index(&self, directed: Directed) -> usize {
+        self.relation(directed.relation).ranges[directed.direction as usize]
+    }
+
+    /// The entities that `directed` can be predicted to reach, ascending.
+    pub fn range(&self, directed: Directed) -> &[EntityId] {
+        self.ranges.get(self.range_index(directed))
+    }
+
+    /// The names of the kinds that `directed` reaches.
+    pub fn reached_kinds(&self, directed: Directed) -> Vec<&str> {
+        self.range_kinds[self.range_index(directed)]
+            .0
+            .iter()
+            .map(|&kind| self.kind_names[kind as usize].as_str())
+            .collect()
+    }
+
+    /// Whether `entity` can stand where `directed` leads: it is in the range, or has such an edge in some split.
+    pub fn fits(&self, entity: EntityId, directed: Directed) -> bool {
+        self.range(directed).binary_search(&entity).is_ok() || self.row(directed.inverse(), entity).is_some()
+    }
+
+    /// The entities that fit one of `ends` or are among `also`, ascending.
+    pub(crate) fn fitting(&self, ends: &[Directed], also: &[EntityId]) -> Vec<EntityId> {
+        let mut fits = vec![false; self.entity_count()];
+        let at_end =
+            |&end: &Directed| self.range(end).iter().copied().chain(self.rows(end.inverse()).map(|row| row.head));
+        ends.iter().flat_map(at_end).chain(also.iter().copied()).for_each(|entity| fits[entity.index()] = true);
+        self.entities().filter(|entity| fits[entity.index()]).collect()
+    }
+
+    /// Whether some entity fits both ends.
+    pub(crate) fn ends_meet(&self, first: Directed, second: Directed) -> bool {
+        let kinds = |end: Directed| &self.range_kinds[self.range_index(end)].0;
+        kinds(first).iter().any(|kind| kinds(second).contains(kind))
+            || self.fitting(&[first], &[]).into_iter().any(|entity| self.fits(entity, second))
+    }
+
+    /// The one entity in its range that `directed` is never predicted to reach from `head`.
+    pub fn excluded(&self, directed: Directed, head: EntityId) -> Option<EntityId> {
+        (!self.relation(directed.relation).self_loops).then_some(head)
+    }
+
+    /// The entity's edges in the splits up to `seen`, over all relations and both directions.
+    pub fn degree(&self, entity: EntityId, seen: Split) -> usize {
+        let degrees = self.derived.degrees[seen as usize].get_or_init(|| {
+            let mut degrees = vec![0; self.entity_count()];
+            for row in self.directions().flat_map(|directed| self.rows(directed)) {
+                degrees[row.head.index()] += row.up_to(seen).len() as u32;
+            }
+            degrees
+        });
+        degrees[entity.index()] as usize
+    }
+}

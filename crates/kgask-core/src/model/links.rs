@@ -1,0 +1,161 @@
+//! The truth of edges: 1 for a known edge, else its calibrated probability.
+
+use kgask_compute::sigmoid;
+use rayon::prelude::*;
+
+use super::Model;
+use crate::calibrate::MOST_LIKELY;
+use crate::graph::{Directed, EntityId, RelationId, Split, Triple};
+
+/// The possible heads of one directed relation, by their position in its inverse's range.
+#[derive(Clone)]
+pub(crate) struct End {
+    bias: Vec<f32>,
+    /// No prediction from the entity is more likely than this.
+    pub bound: Vec<f32>,
+}
+
+const ABSENT: u32 = u32::MAX;
+/// Scores below which a second thread costs more than it gains.
+const CELLS_PER_TASK: usize = 1024;
+
+/// One directed relation, ready to be scored. Entities are given by their *position* among its heads or its tails.
+#[derive(Clone, Copy)]
+pub(crate) struct Link<'a> {
+    model: &'a Model,
+    pub directed: Directed,
+    pub heads: &'a [EntityId],
+    pub tails: &'a [EntityId],
+    pub head_end: &'a End,
+    pub tail_end: &'a End,
+    head_positions: &'a [u32],
+    tail_positions: &'a [u32],
+}
+
+impl Model {
+    pub(crate) fn link(&self, directed: Directed) -> Link<'_> {
+        let graph = &self.graph;
+        let end = |directed: Directed| {
+            self.ends[directed.index()].get_or_init(|| {
+                let bias = self.calibration.biases(graph, directed);
+                let stored = self.calibration.bounds.get(directed.index());
+                let bound =
+                    (0..bias.len()).map(|at| stored.get(at).map_or(1.0, |&logit| sigmoid(logit)).min(MOST_LIKELY));
+                End { bound: bound.collect(), bias }
+            })
+        };
+        let positions = |directed: Directed| {
+            self.positions[graph.range_index(directed)].get_or_init(|| {
+                let mut positions = vec![ABSENT; graph.entity_count()];
+                graph
+                    .range(directed)
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(entity, position)| positions[entity.index()] = position);
+                positions
+            })
+        };
+        Link {
+            model: self,
+            directed,
+            heads: graph.range(directed.inverse()),
+            tails: graph.range(directed),
+            head_end: end(directed),
+            tail_end: end(directed.inverse()),
+            head_positions: positions(directed.inverse()),
+            tail_positions: positions(directed),
+        }
+    }
+
+    /// Whether the splits up to `seen` hold the edge.
+    pub fn is_known(&self, Triple { head, relation, tail }: Triple, seen: Split) -> bool {
+        self.graph.row(relation.forward(), head).is_some_and(|row| row.contains(tail, seen))
+    }
+
+    /// The edges of a relation that are not among the splits up to `seen` and are more likely than `floor`, by head, a
+    /// few heads at a time. A symmetric edge comes once.
+    pub(crate) fn predictions(
+        &self,
+        relation: RelationId,
+        floor: f32,
+        seen: Split,
+    ) -> impl Iterator<Item = Vec<(Triple, f32)>> {
+        const HEADS_AT_ONCE: usize = 64;
+        let (link, symmetric) = (self.link(relation.forward()), self.graph.relation(relation).symmetric);
+        (0..link.heads.len()).step_by(HEADS_AT_ONCE).map(move |first| {
+            let heads: Vec<u32> =
+                (first..link.heads.len().min(first + HEADS_AT_ONCE)).map(|head| head as u32).collect();
+            let mut found = link.predictions(&heads, floor, seen);
+            found.retain(|(triple, _)| !symmetric || triple.head <= triple.tail);
+            found.sort_by(|a, b| a.0.head.cmp(&b.0.head).then(b.1.total_cmp(&a.1)));
+            found
+        })
+    }
+
+    /// The probability that the model gives an edge, known or not; 0 for one that it never predicts.
+    pub fn probability(&self, Triple { head, relation, tail }: Triple) -> f32 {
+        let link = self.link(relation.forward());
+        link.head_position(head)
+            .zip(link.tail_position(tail))
+            .map_or(0.0, |(head, tail)| link.probabilities(&[head], &[tail])[0])
+    }
+}
+
+impl Link<'_> {
+    #[inline]
+    pub fn head_position(&self, entity: EntityId) -> Option<u32> {
+        Some(self.head_positions[entity.index()]).filter(|&position| position != ABSENT)
+    }
+
+    #[inline]
+    pub fn tail_position(&self, entity: EntityId) -> Option<u32> {
+        Some(self.tail_positions[entity.index()]).filter(|&position| position != ABSENT)
+    }
+
+    /// Every edge from `heads` that is not among the splits up to `seen`, and is more likely than `floor`.
+    fn predictions(&self, heads: &[u32], floor: f32, seen: Split) -> Vec<(Triple, f32)> {
+        let heads: Vec<u32> =
+            heads.iter().copied().filter(|&head| self.head_end.bound[head as usize] > floor).collect();
+        let tails: Vec<u32> =
+            (0..).zip(&self.tail_end.bound).filter(|&(_, &bound)| bound > floor).map(|(tail, _)| tail).collect();
+        let likely =
+            self.probabilities(&heads, &tails).into_iter().enumerate().filter(|&(_, probability)| probability > floor);
+        let edge = |at: usize| {
+            self.directed
+                .triple(self.heads[heads[at % heads.len()] as usize], self.tails[tails[at / heads.len()] as usize])
+        };
+        likely
+            .map(|(at, probability)| (edge(at), probability))
+            .filter(|&(triple, _)| !self.model.is_known(triple, seen))
+            .collect()
+    }
+
+    /// The predicted probabilities as `[tail][head]`, for ascending `tails`. Known edges get no special value.
+    pub fn probabilities(&self, heads: &[u32], tails: &[u32]) -> Vec<f32> {
+        let Model { graph, embedding, calibration, .. } = self.model;
+        let (table, relation) = (embedding.table(), calibration.relation(self.directed));
+        let queries = embedding.cpu.queries(table, heads.iter().map(|&head| self.heads[head as usize].0), relation);
+        let head_bias: Vec<f32> = heads.iter().map(|&head| self.head_end.bias[head as usize]).collect();
+        let mut out = vec![0.0; heads.len() * tails.len()];
+        let score = |(tails, out): (&[u32], &mut [f32])| {
+            let ids: Vec<u32> = tails.iter().map(|&tail| self.tails[tail as usize].0).collect();
+            let tail_bias: Vec<f32> = tails.iter().map(|&tail| self.tail_end.bias[tail as usize]).collect();
+            embedding.cpu.scores(table, &queries, &ids, out);
+            embedding.cpu.probabilities(out, &head_bias, &tail_bias, MOST_LIKELY);
+        };
+        if out.len() >= 2 * CELLS_PER_TASK {
+            let per_task = (CELLS_PER_TASK / heads.len()).max(128);
+            tails.par_chunks(per_task).zip(out.par_chunks_mut(per_task * heads.len())).for_each(score);
+        } else if !out.is_empty() {
+            score((tails, &mut out));
+        }
+        for (row, &head) in heads.iter().enumerate() {
+            let excluded =
+                graph.excluded(self.directed, self.heads[head as usize]).and_then(|own| self.tail_position(own));
+            if let Some(Ok(column)) = excluded.map(|position| tails.binary_search(&position)) {
+                out[column * heads.len() + row] = 0.0;
+            }
+        }
+        out
+    }
+}

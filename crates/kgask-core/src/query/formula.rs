@@ -1,0 +1,147 @@
+//! A query as first-order logic over the graph's entities.
+
+use std::sync::Arc;
+
+use super::Span;
+use crate::graph::{Directed, EntityId, RelationId};
+
+/// A variable's number. The answer is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Var(pub usize);
+
+/// A set of variables, one bit each.
+pub(super) type Vars = u128;
+
+impl Var {
+    pub const ANSWER: Self = Self(0);
+
+    pub(super) fn bit(self) -> Vars {
+        1 << self.0
+    }
+
+    pub(super) fn all(vars: Vars) -> impl Iterator<Item = Self> {
+        (0..(Vars::BITS - vars.leading_zeros()) as usize).map(Self).filter(move |var| vars & var.bit() != 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Term {
+    Variable(Var),
+    Entity(EntityId),
+}
+
+/// One relation between two terms, which are not the same variable.
+#[derive(Clone, Debug)]
+pub(crate) struct Atom {
+    /// Its number in the query.
+    pub index: usize,
+    pub relation: RelationId,
+    /// The head, then the tail.
+    pub terms: [Term; 2],
+    /// Whether it is taken from the graph alone.
+    pub known: bool,
+    /// Whether it stands under an odd number of `not`s.
+    pub negated: bool,
+    pub(super) span: Span,
+}
+
+impl Atom {
+    /// Each term with the directed relation that leads to it.
+    pub fn ends(&self) -> [(Term, Directed); 2] {
+        [(self.terms[0], self.relation.backward()), (self.terms[1], self.relation.forward())]
+    }
+
+    /// The other term, and the directed relation that leads from it to `var`.
+    pub fn toward(&self, var: Var) -> Option<(Term, Directed)> {
+        let at = self.terms.iter().position(|&term| term == Term::Variable(var))?;
+        Some((self.terms[1 - at], self.ends()[at].1))
+    }
+}
+
+/// What a variable is tested against.
+#[derive(Clone, Debug)]
+pub(crate) enum Other {
+    Variable(Var),
+    /// Ascending.
+    Entities(Arc<[EntityId]>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Formula {
+    Atom(Atom),
+    /// The variable is, or is among, the other. The text describes that in a proof.
+    Test(Var, Other, String),
+    And(Vec<Formula>),
+    Or(Vec<Formula>),
+    Not(Box<Formula>),
+    Exists(Var, Box<Formula>),
+}
+
+impl Formula {
+    pub fn children(&self) -> &[Self] {
+        match self {
+            Self::Atom(_) | Self::Test(..) => &[],
+            Self::And(parts) | Self::Or(parts) => parts,
+            Self::Not(inner) | Self::Exists(_, inner) => std::slice::from_ref(inner),
+        }
+    }
+
+    /// The atoms and tests, as written.
+    pub fn leaves(&self) -> Vec<&Self> {
+        if self.children().is_empty() { vec![self] } else { self.children().iter().flat_map(Self::leaves).collect() }
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.leaves().into_iter().filter_map(|leaf| if let Self::Atom(atom) = leaf { Some(atom) } else { None })
+    }
+
+    /// Every variable that occurs, quantified here or not.
+    pub(super) fn mentions(&self) -> Vars {
+        let bit = |term: &Term| if let Term::Variable(var) = term { var.bit() } else { 0 };
+        match self {
+            Self::Atom(atom) => bit(&atom.terms[0]) | bit(&atom.terms[1]),
+            Self::Test(var, Other::Variable(other), _) => var.bit() | other.bit(),
+            Self::Test(var, ..) => var.bit(),
+            _ => self.children().iter().fold(0, |vars, child| vars | child.mentions()),
+        }
+    }
+
+    /// The parts of a conjunction, through any nesting of `And` and `Exists`, and the variables quantified on the way.
+    pub(super) fn conjuncts(&self) -> (Vec<&Self>, Vars) {
+        let own = match self {
+            Self::And(_) => 0,
+            Self::Exists(var, _) => var.bit(),
+            _ => return (vec![self], 0),
+        };
+        let inner = self.children().iter().map(Self::conjuncts);
+        inner.fold((Vec::new(), own), |(parts, vars), (more, also)| ([parts, more].concat(), vars | also))
+    }
+
+    /// Whether the formula is 0 wherever `var` is of no kind that the query expects of it.
+    pub(super) fn confines(&self, var: Var) -> bool {
+        match self {
+            Self::Atom(atom) => atom.toward(var).is_some(),
+            Self::Test(tested, other, _) => *tested == var && matches!(other, Other::Entities(_)),
+            Self::Not(_) => false,
+            Self::Or(parts) => parts.iter().all(|part| part.confines(var)),
+            Self::And(_) | Self::Exists(..) => self.children().iter().any(|part| part.confines(var)),
+        }
+    }
+
+    /// Quantifies each of `vars` at the smallest subformula that holds all its uses, by calling `exists` there.
+    pub(super) fn quantify(self, vars: Vars, exists: &impl Fn(Var, Self) -> Self) -> Self {
+        let (mut once, mut again) = (0, 0);
+        for mentions in self.children().iter().map(Self::mentions) {
+            (once, again) = (once | mentions, again | once & mentions);
+        }
+        let here = vars & if self.children().is_empty() { self.mentions() } else { again };
+        let deeper = |part: Self| part.quantify(vars & !here, exists);
+        let inner = match self {
+            Self::And(parts) => Self::And(parts.into_iter().map(deeper).collect()),
+            Self::Or(parts) => Self::Or(parts.into_iter().map(deeper).collect()),
+            Self::Not(inner) => Self::Not(Box::new(deeper(*inner))),
+            leaf => leaf,
+        };
+        Var::all(here).fold(inner, |inner, var| exists(var, inner))
+    }
+}

@@ -1,0 +1,177 @@
+//! Link prediction: filtered ranks of held-out edges, and the metrics over ranks.
+
+use std::collections::BTreeMap;
+
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use crate::control::{Stream, rng};
+use crate::embedding::Embedding;
+use crate::graph::{Directed, EdgeRow, EntityId, Graph, Split};
+
+/// Means over ranks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metrics {
+    /// The mean reciprocal rank.
+    pub mrr: f64,
+    /// The share of ranks that are 1.
+    pub hits1: f64,
+    /// The share of ranks up to 3.
+    pub hits3: f64,
+    /// The share of ranks up to 10.
+    pub hits10: f64,
+    /// How many triples or queries were measured.
+    pub count: usize,
+}
+
+/// The rank of an entity behind `ahead` others and level with `tied` others: ties share their mean rank.
+pub fn mean_rank(ahead: usize, tied: usize) -> f64 {
+    1.0 + ahead as f64 + tied as f64 / 2.0
+}
+
+impl Metrics {
+    /// The metrics of some ranks, which count as `count` items.
+    pub fn of_ranks(ranks: &[f64], count: usize) -> Self {
+        let hit = |rank: f64, top: f64| f64::from(u8::from(rank <= top));
+        let each = ranks.iter().map(|&rank| Self {
+            mrr: 1.0 / rank,
+            hits1: hit(rank, 1.0),
+            hits3: hit(rank, 3.0),
+            hits10: hit(rank, 10.0),
+            count: 0,
+        });
+        Self { count, ..Self::mean(each) }
+    }
+
+    /// The unweighted mean of the parts, with their counts added up.
+    pub fn mean(parts: impl IntoIterator<Item = Self>) -> Self {
+        let parts: Vec<Self> = parts.into_iter().collect();
+        let mean =
+            |field: fn(&Self) -> f64| parts.iter().map(field).fold(0.0, |sum, x| sum + x) / parts.len().max(1) as f64;
+        Self {
+            mrr: mean(|part| part.mrr),
+            hits1: mean(|part| part.hits1),
+            hits3: mean(|part| part.hits3),
+            hits10: mean(|part| part.hits10),
+            count: parts.iter().map(|part| part.count).sum(),
+        }
+    }
+}
+
+/// The result of link prediction on one split.
+#[derive(Clone, Debug, Serialize)]
+pub struct LinkMetrics {
+    /// Over both directions of every triple.
+    #[serde(flatten)]
+    pub overall: Metrics,
+    /// The same for each relation that has a triple.
+    pub relations: BTreeMap<String, Metrics>,
+    /// Triples that were not scored, because training never saw their relation or one of their entities.
+    pub skipped: usize,
+    /// The entities of the split that training never saw.
+    pub unseen_entities: usize,
+}
+
+/// Held-out tails to rank, by row.
+pub(crate) struct Probe<'a> {
+    graph: &'a Graph,
+    rows: BTreeMap<Directed, Vec<(EdgeRow<'a>, Vec<EntityId>)>>,
+}
+
+impl<'a> Probe<'a> {
+    /// Both directions of every triple of `split` that the model can score.
+    pub fn new(graph: &'a Graph, split: Split) -> Self {
+        let trained = |entity: &EntityId| graph.degree(*entity, Split::Train) > 0;
+        let rows = |directed: Directed| {
+            let rows = graph.rows(directed).filter(|row| trained(&row.head));
+            let rows = rows.map(|row| (row, row.only(split).iter().copied().filter(trained).collect::<Vec<_>>()));
+            (directed, rows.filter(|(_, tails)| !tails.is_empty()).collect())
+        };
+        let directions = graph.directions().filter(|directed| graph.relation(directed.relation).counts[0] > 0);
+        Self { graph, rows: directions.map(rows).collect() }
+    }
+
+    /// How many tails there are to rank.
+    pub fn size(&self) -> usize {
+        self.rows.values().flatten().map(|(_, tails)| tails.len()).sum()
+    }
+
+    /// How many scores ranking them computes.
+    pub fn cells(&self) -> usize {
+        self.rows.iter().map(|(&directed, rows)| rows.len() * self.graph.range(directed).len()).sum()
+    }
+
+    /// Keeps a random `most` of the tails.
+    pub fn sample(mut self, most: usize, seed: u64) -> Self {
+        let mut kept: Vec<bool> = (0..self.size()).map(|at| at < most).collect();
+        kept.shuffle(&mut rng(seed, Stream::Probe, 0));
+        for rows in self.rows.values_mut() {
+            rows.retain_mut(|(_, tails)| {
+                tails.retain(|_| kept.pop() == Some(true));
+                !tails.is_empty()
+            });
+        }
+        self
+    }
+
+    /// The filtered rank of each tail among all entities, by directed relation.
+    fn ranks(&self, embedding: &Embedding) -> BTreeMap<Directed, Vec<f64>> {
+        let graph = self.graph;
+        let directions: Vec<Directed> =
+            self.rows.iter().filter(|(_, rows)| !rows.is_empty()).map(|(&key, _)| key).collect();
+        let mut ranks: BTreeMap<Directed, Vec<f64>> = BTreeMap::new();
+        embedding.for_each_range(graph, &directions, |scan, directions| {
+            let held =
+                || directions.iter().flat_map(|&directed| self.rows[&directed].iter().map(move |row| (directed, row)));
+            let rows: Vec<_> = held()
+                .map(|(directed, (row, _))| embedding.row(graph, directed, row.head, row.up_to(Split::EVERYTHING)))
+                .collect();
+            let tails: Vec<_> = held().map(|(_, (_, tails))| EntityId::raw(tails)).collect();
+            for ((directed, (row, _)), counts) in held().zip(scan.ranks(&rows, &tails)) {
+                let rank = |count: Option<kgask_compute::RankCount>| match count {
+                    Some(count) => mean_rank(count.ahead as usize, count.tied as usize),
+                    None => self.last_rank(directed, *row),
+                };
+                ranks.entry(directed).or_default().extend(counts.into_iter().map(rank));
+            }
+        });
+        ranks
+    }
+
+    /// The rank of a tail that is never predicted: behind the range, and level with all else.
+    fn last_rank(&self, directed: Directed, row: EdgeRow) -> f64 {
+        let (range, known) = (self.graph.range(directed), row.up_to(Split::EVERYTHING));
+        let excluded = self.graph.excluded(directed, row.head).filter(|&head| !row.contains(head, Split::EVERYTHING));
+        let ahead =
+            range.len() - known.iter().chain(&excluded).filter(|tail| range.binary_search(tail).is_ok()).count();
+        mean_rank(ahead, self.graph.entity_count() - known.len() - ahead)
+    }
+
+    /// The mean reciprocal rank.
+    pub fn mrr(&self, embedding: &Embedding) -> f64 {
+        Metrics::of_ranks(&self.ranks(embedding).into_values().flatten().collect::<Vec<_>>(), 0).mrr
+    }
+}
+
+/// Ranks both ends of every triple of `split`, filtered with all splits.
+pub fn link_metrics(graph: &Graph, embedding: &Embedding, split: Split) -> LinkMetrics {
+    let ranks = Probe::new(graph, split).ranks(embedding);
+    let mut scored = vec![0; graph.relations().len()];
+    let mut unseen = hashbrown::HashSet::new();
+    for triple in graph.triples(split) {
+        let missing = [triple.head, triple.tail].into_iter().filter(|&entity| graph.degree(entity, Split::Train) == 0);
+        let missing = missing.inspect(|&entity| _ = unseen.insert(entity)).count();
+        scored[triple.relation.index()] += usize::from(missing == 0 && graph.relation(triple.relation).counts[0] > 0);
+    }
+    let relations = graph.relations().filter(|(id, _)| scored[id.index()] > 0).map(|(id, relation)| {
+        let both: Vec<f64> = ranks.range(id.forward()..=id.backward()).flat_map(|(_, ranks)| ranks).copied().collect();
+        (relation.name.clone(), Metrics::of_ranks(&both, scored[id.index()]))
+    });
+    let count = scored.iter().sum();
+    LinkMetrics {
+        relations: relations.collect(),
+        overall: Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), count),
+        skipped: graph.edge_count(split) - count,
+        unseen_entities: unseen.len(),
+    }
+}

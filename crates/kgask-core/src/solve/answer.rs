@@ -1,0 +1,108 @@
+//! Ranked answers, and what they have in common.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Edge, Mention, Proof};
+use crate::graph::Graph;
+use crate::query::quote_entity;
+
+/// One entity that answers a query.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Answer {
+    /// Its place, from 1.
+    pub rank: usize,
+    /// Who it is.
+    #[serde(flatten)]
+    pub entity: Mention,
+    /// The score of its best proof.
+    pub score: f32,
+    /// Whether the query holds on the given edges alone.
+    pub known: bool,
+    /// The sum of the scores of all its proofs, where answers are ranked by that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub all_proofs: Option<f64>,
+    /// A number, from 1, that it shares with the other answers whose best proof rests on the same predicted edge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<usize>,
+    /// Its proofs, best first.
+    pub proofs: Vec<Proof>,
+}
+
+/// An entity through which most of the answers are reached.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hub {
+    /// Who it is, and for which variable.
+    #[serde(flatten)]
+    pub entity: Mention,
+    /// How many of the answers have their best proof through it.
+    pub answers: usize,
+    /// The condition that leaves it out.
+    pub exclude: String,
+}
+
+/// The result of one query.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Answers {
+    /// Best first.
+    pub answers: Vec<Answer>,
+    /// Whether these are the true top answers: no beam, approximation or work limit came into play.
+    pub exact: bool,
+    /// Whether scores are probabilities that were fitted to held-out edges.
+    pub calibrated: bool,
+    /// How many known answers there are in all.
+    pub known_count: usize,
+    /// How many answers beyond these have the score of the last.
+    pub more_tied: usize,
+    /// The entities that carry most of the list.
+    pub hubs: Vec<Hub>,
+    /// What looks like a mistake in the query or its lists.
+    pub warnings: Vec<String>,
+}
+
+impl Answer {
+    /// The least likely predicted edge that carries its best proof.
+    pub fn weakest_prediction(&self) -> Option<&Edge> {
+        self.proofs[0]
+            .supporting_edges()
+            .into_iter()
+            .filter(|edge| !edge.known)
+            .min_by(|a, b| a.score.total_cmp(&b.score))
+    }
+}
+
+/// Numbers the sets of answers that stand or fall with one predicted edge.
+pub(super) fn mark_groups(answers: &mut [Answer]) {
+    let mut by_edge: BTreeMap<[&str; 3], Vec<usize>> = BTreeMap::new();
+    for (at, answer) in answers.iter().enumerate() {
+        if let Some(edge) = answer.weakest_prediction() {
+            by_edge.entry([&edge.relation, &edge.head.id, &edge.tail.id]).or_default().push(at);
+        }
+    }
+    let mut groups: Vec<Vec<usize>> = by_edge.into_values().filter(|members| members.len() > 1).collect();
+    groups.sort_unstable();
+    for (group, members) in (1..).zip(groups) {
+        members.into_iter().for_each(|at| answers[at].group = Some(group));
+    }
+}
+
+/// The intermediate entities that more than half of the answers, and at least three, go through.
+pub(super) fn find_hubs(graph: &Graph, answers: &[Answer]) -> Vec<Hub> {
+    let mut counts: BTreeMap<(&str, &str), (&Mention, Vec<usize>)> = BTreeMap::new();
+    for answer in answers {
+        for mention in answer.proofs[0].supporting_edges().into_iter().flat_map(|edge| [&edge.head, &edge.tail]) {
+            if let Some(variable) = &mention.variable {
+                let ranks = &mut counts.entry((variable, &mention.id)).or_insert((mention, Vec::new())).1;
+                ranks.extend((ranks.last() != Some(&answer.rank)).then_some(answer.rank));
+            }
+        }
+    }
+    let carriers = counts.into_iter().filter(|(_, (_, ranks))| ranks.len() >= 3 && 2 * ranks.len() > answers.len());
+    let hub = |((variable, id), (mention, ranks)): ((&str, &str), (&Mention, Vec<usize>))| {
+        let name_suffices = graph.match_entity(&mention.name, &[]).ok().flatten() == graph.entity_with_id(id);
+        let exclude = format!("{variable} != {}", quote_entity(if name_suffices { &mention.name } else { id }));
+        Hub { entity: mention.clone(), answers: ranks.len(), exclude }
+    };
+    carriers.map(hub).collect()
+}

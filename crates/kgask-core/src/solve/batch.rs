@@ -1,0 +1,159 @@
+//! Many queries or triples from a file: on all cores, in order, with bounded memory.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Answers, Request};
+use crate::control::{Error, Result};
+use crate::graph::{Split, Triple};
+use crate::model::Model;
+use crate::read::{EdgeRows, Lines};
+
+/// One line of a query file.
+#[derive(Deserialize)]
+pub(crate) struct QueryLine {
+    pub query: String,
+    pub id: Option<Value>,
+    pub shape: Option<String>,
+}
+
+impl QueryLine {
+    pub fn parse(text: Result<String, String>) -> Result<Self, String> {
+        serde_json::from_str(&text?).map_err(|cause| {
+            let cause = cause.to_string();
+            format!(
+                r#"expected JSON such as {{"query": "?x : …"}}: {}"#,
+                cause.split(" at line ").next().unwrap_or(&cause)
+            )
+        })
+    }
+}
+
+/// The outcome of one line of a query file: its answers, or its error.
+#[derive(Debug, Serialize)]
+pub struct BatchLine {
+    /// The line's number.
+    pub line: u64,
+    /// The line's own `id`, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<Value>,
+    /// The query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    /// The answers.
+    #[serde(flatten)]
+    pub answers: Option<Answers>,
+    /// Why there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// The outcome of one row of a triple file: its score, or its error.
+#[derive(Debug, Default, Serialize)]
+pub struct ScoredTriple {
+    /// The row's line.
+    pub line: u64,
+    /// The head as it was given.
+    pub head: String,
+    /// The relation as it was given.
+    pub relation: String,
+    /// The tail as it was given.
+    pub tail: String,
+    /// Its truth: 1 if it is known, else its probability.
+    pub score: Option<f32>,
+    /// Whether the graph holds it.
+    pub known: Option<bool>,
+    /// The ComplEx score from head to tail, before calibration.
+    pub raw: Option<f32>,
+    /// Why it has no score.
+    pub error: Option<String>,
+}
+
+/// Suggestions search all names, so only a file's first errors get them.
+const SUGGESTED_ERRORS: usize = 20;
+
+impl Model {
+    /// Answers the next lines of a query file. Empty at its end.
+    pub fn ask_batch(&self, lines: &mut Lines, request: &Request) -> Result<Vec<BatchLine>> {
+        const ANSWERS_AT_ONCE: usize = 1 << 14;
+        request.check()?;
+        let at_once = (ANSWERS_AT_ONCE / request.top.saturating_mul(request.proofs)).max(rayon::current_num_threads());
+        let (batch, path) = (lines.batch(at_once)?, lines.path());
+        Ok(batch.into_par_iter().with_max_len(1).map(|(line, text)| self.ask_line(path, line, text, request)).collect())
+    }
+
+    fn ask_line(&self, path: &Path, line: u64, text: Result<String, String>, request: &Request) -> BatchLine {
+        let (id, query, outcome) = match QueryLine::parse(text) {
+            Ok(QueryLine { query, id, .. }) => {
+                let outcome = self.ask(&query, request).map_err(|error| error.to_string());
+                (id, Some(query), outcome)
+            }
+            Err(cause) => (None, None, Err(cause)),
+        };
+        let error = outcome.as_ref().err().map(|cause| Error::input(path, line, cause).to_string());
+        BatchLine { line, id, query, answers: outcome.ok(), error }
+    }
+
+    /// Scores the next rows of a triple file. Empty at its end. `errors` counts the rows so far that had one.
+    pub fn score_batch(&self, rows: &mut EdgeRows, errors: &mut usize) -> Result<Vec<ScoredTriple>> {
+        const ROWS_AT_ONCE: usize = 1 << 14;
+        let mut batch = Vec::new();
+        while batch.len() < ROWS_AT_ONCE {
+            batch.push(match rows.next_row() {
+                Ok(None) => break,
+                Ok(Some((line, [head, relation, tail]))) => ScoredTriple {
+                    line,
+                    head: head.into(),
+                    relation: relation.into(),
+                    tail: tail.into(),
+                    ..Default::default()
+                },
+                Err(Error::Input { line: Some(line), cause, .. }) => {
+                    ScoredTriple { line, error: Some(cause), ..Default::default() }
+                }
+                Err(error) => return Err(error),
+            });
+        }
+        batch.par_iter_mut().filter(|row| row.error.is_none()).for_each(|row| self.score_row(row, false));
+        for row in batch.iter_mut().filter(|row| row.error.is_some()) {
+            *errors += 1;
+            if *errors <= SUGGESTED_ERRORS && !row.head.is_empty() {
+                self.score_row(row, true);
+            }
+        }
+        Ok(batch)
+    }
+
+    fn score_row(&self, row: &mut ScoredTriple, suggests: bool) {
+        let find = |text: &str, end| match suggests {
+            true => self.graph.find_entity(text, &[end]),
+            false => self
+                .graph
+                .match_entity(text, &[end])?
+                .ok_or_else(|| Error::Name(format!("no entity is called {text:?}"))),
+        };
+        let relation = self.graph.find_relation(&row.relation);
+        match relation.and_then(|relation| {
+            Ok(Triple {
+                head: find(&row.head, relation.backward())?,
+                relation,
+                tail: find(&row.tail, relation.forward())?,
+            })
+        }) {
+            Ok(triple) => {
+                let known = self.is_known(triple, Split::EVERYTHING);
+                let raw = self.embedding.scores(
+                    triple.head,
+                    self.embedding.relation(triple.relation.forward()),
+                    &[triple.tail],
+                )[0];
+                (row.score, row.known, row.raw) =
+                    (Some(if known { 1.0 } else { self.probability(triple) }), Some(known), Some(raw));
+            }
+            Err(error) => row.error = Some(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Why an entity is an answer: the query's own shape, with entities in place of its variables.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::exact::no_data_rate;
+use super::{Derivation, TNorm};
+use crate::calibrate::MOST_LIKELY;
+use crate::graph::{EntityId, Graph, Split, Triple};
+use crate::model::Model;
+use crate::query::{Formula, Other, Query, Term, Var};
+
+/// An entity in a proof.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Mention {
+    /// Its id.
+    pub id: String,
+    /// Its name, or its id if it has none.
+    pub name: String,
+    /// Its kind.
+    pub kind: String,
+    /// Its number of edges. A proof through a hub says little.
+    pub degree: usize,
+    /// The variable that it is the value of, if it lies between the query's entities and the answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+}
+
+impl Mention {
+    pub(super) fn new(graph: &Graph, entity: EntityId) -> Self {
+        let (id, name, kind) = (graph.id(entity).into(), graph.name(entity).into(), graph.kind(entity).into());
+        Self { id, name, kind, degree: graph.degree(entity, Split::EVERYTHING), variable: None }
+    }
+}
+
+/// One edge of a proof.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Edge {
+    /// Its truth.
+    pub score: f32,
+    /// Whether the graph holds it.
+    pub known: bool,
+    /// Whether the score is only the usual rate, because an end has no edge of this relation at all.
+    pub no_data: bool,
+    /// The relation's name.
+    pub relation: String,
+    /// Where it starts.
+    pub head: Mention,
+    /// Where it ends.
+    pub tail: Mention,
+}
+
+/// A tree whose root has the answer's score.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[allow(missing_docs, reason = "every node has a score, and its parts or its words")]
+pub enum Proof {
+    /// All of the parts.
+    And { score: f32, children: Vec<Proof> },
+    /// Any of the parts.
+    Or { score: f32, children: Vec<Proof> },
+    /// The opposite of its one part.
+    Not { score: f32, children: Vec<Proof> },
+    /// An edge, known or predicted.
+    Edge(Box<Edge>),
+    /// Something that is plainly true or false and is no edge: a comparison, or that nothing fits a variable.
+    Fact { score: f32, text: String },
+}
+
+impl Proof {
+    /// The node's truth.
+    pub fn score(&self) -> f32 {
+        match self {
+            Self::And { score, .. } | Self::Or { score, .. } | Self::Not { score, .. } | Self::Fact { score, .. } => {
+                *score
+            }
+            Self::Edge(edge) => edge.score,
+        }
+    }
+
+    /// The node's parts.
+    pub fn children(&self) -> &[Self] {
+        match self {
+            Self::And { children, .. } | Self::Or { children, .. } | Self::Not { children, .. } => children,
+            Self::Edge(_) | Self::Fact { .. } => &[],
+        }
+    }
+
+    /// The edges that carry the proof: none under `not`, and under `or` those of the best part.
+    pub fn supporting_edges(&self) -> Vec<&Edge> {
+        match self {
+            Self::Edge(edge) => vec![edge],
+            Self::And { children, .. } => children.iter().flat_map(Self::supporting_edges).collect(),
+            Self::Or { children, .. } => children
+                .iter()
+                .rev()
+                .max_by(|a, b| a.score().total_cmp(&b.score()))
+                .map(Self::supporting_edges)
+                .unwrap_or_default(),
+            Self::Not { .. } | Self::Fact { .. } => Vec::new(),
+        }
+    }
+
+    /// Makes the root agree to the last bit with the solver, which multiplies in another order.
+    pub(super) fn set_score(&mut self, exact: f32) {
+        match self {
+            Self::And { score, .. } | Self::Or { score, .. } | Self::Not { score, .. } | Self::Fact { score, .. } => {
+                *score = exact
+            }
+            Self::Edge(edge) => edge.score = exact,
+        }
+    }
+
+    pub(super) fn new(model: &Model, query: &Query, t_norm: TNorm, answer: EntityId, derivation: &Derivation) -> Self {
+        Builder { model, query, t_norm, answer, derivation }.build(&query.formula)
+    }
+}
+
+/// A score to three digits, and never "1" unless it is.
+pub fn show_score(score: f32) -> String {
+    match score {
+        0.0 | 1.0 => score.to_string(),
+        0.9995..1.0 => format!("{:.4}", score.min(MOST_LIKELY)),
+        0.001.. => format!("{score:.3}"),
+        _ => format!("{score:.1e}"),
+    }
+}
+
+impl Edge {
+    /// Where its score comes from.
+    pub fn status(&self) -> String {
+        match (self.known, self.no_data) {
+            (true, _) if self.score == 1.0 => "known".into(),
+            (true, _) => format!("known, scored {}", show_score(self.score)),
+            (_, true) => format!("no data, usual rate {}", show_score(self.score)),
+            _ if self.score == 0.0 => "no such edge".into(),
+            _ => format!("predicted {}", show_score(self.score)),
+        }
+    }
+}
+
+/// The proof on one line.
+impl fmt::Display for Proof {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let part = |part: &Self| if part.children().len() > 1 { format!("({part})") } else { part.to_string() };
+        let parts: Vec<String> = self.children().iter().map(part).collect();
+        match self {
+            Self::And { .. } => f.write_str(&parts.join(" and ")),
+            Self::Or { .. } => f.write_str(&parts.join(" or ")),
+            Self::Not { .. } => write!(f, "not {}", parts[0]),
+            Self::Edge(edge) => {
+                write!(f, "{}({}, {}) [{}]", edge.relation, edge.head.name, edge.tail.name, edge.status())
+            }
+            Self::Fact { score, text } => write!(f, "{text} [{}]", *score == 1.0),
+        }
+    }
+}
+
+struct Builder<'a> {
+    model: &'a Model,
+    query: &'a Query,
+    t_norm: TNorm,
+    answer: EntityId,
+    derivation: &'a Derivation,
+}
+
+impl Builder<'_> {
+    fn value(&self, var: Var) -> Option<EntityId> {
+        let bound = self.derivation.bindings.iter().find(|binding| binding.0 == var).map(|binding| binding.1);
+        if var == Var::ANSWER { Some(self.answer) } else { bound }
+    }
+
+    fn entity(&self, term: Term) -> EntityId {
+        match term {
+            Term::Entity(entity) => entity,
+            Term::Variable(var) => {
+                self.value(var).expect("a variable with no value ends the proof where it is quantified")
+            }
+        }
+    }
+
+    fn build(&self, formula: &Formula) -> Proof {
+        match formula {
+            Formula::Exists(var, inner) if self.value(*var).is_some() => self.build(inner),
+            Formula::Exists(var, _) => {
+                Proof::Fact { score: 0.0, text: format!("some {} fits", self.query.variables[var.0]) }
+            }
+            Formula::Test(var, other, text) => {
+                let entity = self.entity(Term::Variable(*var));
+                let holds = match other {
+                    Other::Variable(other) => entity == self.entity(Term::Variable(*other)),
+                    Other::Entities(entities) => entities.binary_search(&entity).is_ok(),
+                };
+                Proof::Fact { score: f32::from(holds), text: text.clone() }
+            }
+            Formula::Not(inner) => {
+                let inner = self.build(inner);
+                Proof::Not { score: 1.0 - inner.score(), children: vec![inner] }
+            }
+            Formula::Or(parts) => {
+                let children: Vec<Proof> = parts.iter().map(|part| self.build(part)).collect();
+                Proof::Or {
+                    score: children.iter().fold(0.0, |score, child| self.t_norm.or(score, child.score())),
+                    children,
+                }
+            }
+            Formula::And(parts) => self.conjunction(parts),
+            Formula::Atom(atom) => {
+                let (graph, [head, tail]) = (&self.model.graph, atom.terms.map(|term| self.entity(term)));
+                let triple = Triple { head, relation: atom.relation, tail };
+                let known = self.model.is_known(triple, Split::EVERYTHING);
+                let (score, no_data) = match self.derivation.truths.iter().find(|truth| truth.0 == atom.index) {
+                    Some(&(_, truth)) => (truth, false),
+                    None if known || atom.known => (f32::from(known), false),
+                    None => {
+                        let predicted = self.model.probability(triple);
+                        let rate = (atom.negated && predicted > 0.0)
+                            .then(|| no_data_rate(graph, atom.relation.forward(), head, tail, Split::EVERYTHING));
+                        rate.flatten().map_or((predicted, false), |rate| (rate, true))
+                    }
+                };
+                let [head, tail] = atom.terms.map(|term| self.mention(term));
+                Proof::Edge(Box::new(Edge {
+                    score,
+                    known,
+                    no_data,
+                    relation: graph.relation(atom.relation).name.clone(),
+                    head,
+                    tail,
+                }))
+            }
+        }
+    }
+
+    /// Flattens nested conjunctions, and leaves out comparisons that hold.
+    fn conjunction(&self, parts: &[Formula]) -> Proof {
+        let (mut children, mut passed) = (Vec::new(), None);
+        for part in parts {
+            match self.build(part) {
+                Proof::And { children: inner, .. } => children.extend(inner),
+                test if test.score() == 1.0 && part.atoms().next().is_none() => passed = Some(test),
+                child => children.push(child),
+            }
+        }
+        match children.iter().map(Proof::score).reduce(|a, b| self.t_norm.and(a, b)) {
+            Some(score) if children.len() > 1 => Proof::And { score, children },
+            _ => children.pop().or(passed).expect("a conjunction has parts"),
+        }
+    }
+
+    fn mention(&self, term: Term) -> Mention {
+        let name = |var: Var| &self.query.variables[var.0];
+        let variable = match term {
+            Term::Variable(var) if name(var) != name(Var::ANSWER) && name(var).starts_with('?') => {
+                Some(name(var).clone())
+            }
+            _ => None,
+        };
+        Mention { variable, ..Mention::new(&self.model.graph, self.entity(term)) }
+    }
+}

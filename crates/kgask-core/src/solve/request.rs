@@ -1,0 +1,142 @@
+//! What a caller can ask for.
+
+use serde::{Deserialize, Serialize};
+
+use super::TNorm;
+use crate::control::{Error, Result, limits};
+use crate::query::EntityLists;
+
+/// A way to answer queries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Method {
+    /// The score of each answer's best proof.
+    #[default]
+    Exact,
+    /// CQD-Beam: only the best few entities for each variable.
+    Beam,
+    /// CQD-CO: a free vector for each variable, found by gradient ascent.
+    Continuous,
+}
+
+/// How `beam` turns scores into truths. All but the first are the published forms, which ignore known edges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Scaling {
+    /// Probabilities, with known edges at 1.
+    #[default]
+    Calibrated,
+    /// The scores as they are, cut off at 0.
+    Raw,
+    /// The sigmoid of the scores.
+    Sigmoid,
+    /// Each row of scores stretched from 0 to 1.
+    Minmax,
+}
+
+/// Which answers to give.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Filter {
+    /// Known and predicted ones alike.
+    #[default]
+    All,
+    /// Those for which the query holds on the given edges alone.
+    Known,
+    /// The others.
+    Novel,
+}
+
+/// What answers are ordered by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum RankBy {
+    /// The score of the best proof.
+    #[default]
+    BestProof,
+    /// The sum of the scores of all proofs: the number of them that are expected to be true.
+    AllProofs,
+}
+
+/// A method with its options.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Solving {
+    /// The solver.
+    pub method: Method,
+    /// For `beam`, the entities kept for each variable.
+    pub beam: usize,
+    /// How truths combine.
+    pub t_norm: TNorm,
+    /// For `beam`, where truths come from.
+    pub scaling: Scaling,
+}
+
+impl Default for Solving {
+    fn default() -> Self {
+        Self { method: Method::default(), beam: 64, t_norm: TNorm::default(), scaling: Scaling::default() }
+    }
+}
+
+impl Solving {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.beam == 0 {
+            return Err(Error::setting("--beam", "it must be at least 1"));
+        }
+        if self.method != Method::Beam && self.scaling != Scaling::Calibrated {
+            return Err(Error::setting("--scaling", "it applies only to `--method beam`"));
+        }
+        Ok(())
+    }
+}
+
+/// Everything about a question but its text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// How many answers to give at most.
+    pub top: usize,
+    /// How many proofs to give for each at most.
+    pub proofs: usize,
+    /// Which answers to give.
+    pub filter: Filter,
+    /// What to order them by.
+    pub rank_by: RankBy,
+    /// How to find them.
+    #[serde(flatten)]
+    pub solving: Solving,
+    /// The lists that the query may mention.
+    pub lists: EntityLists,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self {
+            top: 10,
+            proofs: 1,
+            filter: Filter::default(),
+            rank_by: RankBy::default(),
+            solving: Solving::default(),
+            lists: EntityLists::new(),
+        }
+    }
+}
+
+impl Request {
+    /// Refuses options that are out of range or do not go together.
+    pub fn check(&self) -> Result<()> {
+        if self.top == 0 {
+            return Err(Error::setting("--top", "it must be at least 1"));
+        }
+        if !(1..=limits::PROOFS).contains(&self.proofs) {
+            return Err(Error::setting("--proofs", format!("it must be from 1 to {}", limits::PROOFS)));
+        }
+        if self.rank_by == RankBy::AllProofs && self.solving.method != Method::Exact {
+            return Err(Error::setting("--rank-by", "only `--method exact` can rank by all proofs"));
+        }
+        self.solving.check()
+    }
+}

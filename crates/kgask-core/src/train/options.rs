@@ -1,0 +1,98 @@
+//! What a user can set about training, and the record of what was done.
+
+use serde::{Deserialize, Serialize};
+
+use crate::control::{Error, Result, limits};
+
+/// How an epoch is cut into batches. The loss is the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Recipe {
+    /// One softmax for each head and relation, over the kinds that the relation reaches, sampled where those are large.
+    #[default]
+    Grouped,
+    /// As published: one softmax over all entities for each triple, at dim 500 and λ 0.01.
+    Paper,
+}
+
+/// Settings for training. What is `None` is chosen by the recipe or by the validation edges.
+#[derive(Clone, Debug, Default)]
+pub struct TrainOptions {
+    /// How an epoch is cut into batches.
+    pub recipe: Recipe,
+    /// Complex numbers in a vector.
+    pub dim: Option<usize>,
+    /// λ, the weight of the N3 penalty.
+    pub reg: Option<f32>,
+    /// Exactly this many epochs, in place of stopping when validation stops improving.
+    pub epochs: Option<usize>,
+    /// Adagrad's learning rate.
+    pub rate: Option<f32>,
+    /// How many entities of a large kind each softmax samples beside its batch's tails; 0 takes them all.
+    pub negatives: Option<usize>,
+    /// The weight of predicting each triple's relation too.
+    pub relation_prediction: f32,
+    /// The share of all true edges that is assumed to be missing from what was given.
+    pub missing: Option<f64>,
+    /// Decides every random choice.
+    pub seed: u64,
+}
+
+impl TrainOptions {
+    /// Refuses settings that are out of range.
+    pub fn check(&self) -> Result<()> {
+        let require = |holds: bool, name, range: &str| {
+            if holds { Ok(()) } else { Err(Error::setting(name, format!("it must be {range}"))) }
+        };
+        let weight = |value: f32| value.is_finite() && value >= 0.0;
+        require(
+            self.dim.is_none_or(|dim| (1..=limits::DIM).contains(&dim)),
+            "--dim",
+            &format!("from 1 to {}", limits::DIM),
+        )?;
+        require(self.reg.is_none_or(weight), "--reg", "a number, 0 or more")?;
+        require(self.epochs != Some(0), "--epochs", "at least 1")?;
+        require(self.rate.is_none_or(|rate| weight(rate) && rate > 0.0), "--learning-rate", "a number above 0")?;
+        require(weight(self.relation_prediction), "--relation-prediction", "a number, 0 or more")?;
+        require(
+            self.missing.is_none_or(|share| (0.0..1.0).contains(&share)),
+            "--missing",
+            "0 or more, and less than 1",
+        )?;
+        require(
+            self.recipe == Recipe::Grouped || self.negatives.is_none(),
+            "--negatives",
+            "left out with `--recipe paper`",
+        )
+    }
+}
+
+/// How a model was trained.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// How epochs were cut into batches.
+    pub recipe: Recipe,
+    /// Complex numbers in a vector.
+    pub dim: usize,
+    /// The weight of the N3 penalty.
+    pub reg: f32,
+    /// Adagrad's learning rate.
+    pub rate: f32,
+    /// The size of the sample of a large kind; 0 if all entities were taken.
+    pub negatives: usize,
+    /// The weight of relation prediction.
+    pub relation_prediction: f32,
+    /// The share of true edges that was assumed to be missing, if the user set it.
+    pub missing: Option<f64>,
+    /// The seed.
+    pub seed: u64,
+    /// The epoch whose weights were kept.
+    pub epochs: usize,
+    /// Their MRR on a sample of the validation edges.
+    pub valid_mrr: Option<f64>,
+    /// Each epoch that was validated, with its MRR.
+    pub curve: Vec<(usize, f64)>,
+    /// Whether there were enough validation edges to fit probabilities to.
+    pub calibrated: bool,
+}

@@ -1,0 +1,285 @@
+//! The command line. The doc comments are the help.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::graph::Split;
+use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
+use kgask_core::train::Recipe;
+
+use crate::output::Format;
+
+/// Explained answers to multi-hop questions over an incomplete knowledge graph.
+#[derive(Parser)]
+#[command(version, after_help = "Start with `kgask demo`.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to use; the result does not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Print no progress and no notes, only warnings and errors
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train on a small built-in graph and answer a few questions
+    Demo(Demo),
+    /// Learn a model from edge files
+    Train(Train),
+    /// Answer a query, with proofs
+    Ask(Ask),
+    /// Measure a model on its held-out edges
+    Eval(Eval),
+    /// Give each triple of a file its probability
+    Score(Score),
+    /// Find entities by name, typos and all
+    Search(Search),
+    /// List a model's relations and kinds
+    Schema(Schema),
+    /// Print a model's vectors, or the edges that it predicts
+    Export(Export),
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// Keep the demo's model in this file
+    #[arg(long, value_name = "MODEL")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Columns {
+    /// The head, relation and tail columns, by name or by number from 1 [default: by their usual names, else the first three]
+    #[arg(long, value_name = "HEAD,RELATION,TAIL", value_parser = three_names)]
+    pub columns: Option<[String; 3]>,
+}
+
+#[derive(Args)]
+pub struct GraphFiles {
+    /// Files of edges; `-` is standard input
+    #[arg(required = true, value_name = "EDGES")]
+    pub edges: Vec<PathBuf>,
+    /// A file of ids with their names, kinds and synonyms; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub nodes: Vec<PathBuf>,
+    /// Edges to tune and calibrate on [default: a small share of EDGES]
+    #[arg(long, value_name = "FILE")]
+    pub valid: Option<PathBuf>,
+    /// Edges to keep for `eval`
+    #[arg(long, value_name = "FILE")]
+    pub test: Option<PathBuf>,
+    /// Relations that hold both ways, though they are stored one way
+    #[arg(long, value_name = "REL,...", value_delimiter = ',')]
+    pub symmetric: Vec<String>,
+    #[command(flatten)]
+    pub columns: Columns,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Device {
+    Auto,
+    Cpu,
+    Cuda,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Train {
+    #[command(flatten)]
+    pub files: GraphFiles,
+    /// Where to write the model
+    #[arg(long, short, value_name = "MODEL")]
+    pub out: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// How an epoch is cut into batches
+    #[arg(long, value_enum, default_value_t, help_heading = "Tuning")]
+    pub recipe: Recipe,
+    /// Complex numbers in a vector [default: 256]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    pub dim: Option<usize>,
+    /// The weight of the N3 penalty [default: found on the validation edges]
+    #[arg(long, value_name = "X", help_heading = "Tuning")]
+    pub reg: Option<f32>,
+    /// Train for exactly this many epochs [default: until validation stops improving]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    pub epochs: Option<usize>,
+    /// Adagrad's learning rate [default: 0.2]
+    #[arg(long, value_name = "X", help_heading = "Tuning")]
+    pub learning_rate: Option<f32>,
+    /// Entities that a softmax samples from a large kind; 0 takes them all [default: 2048]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    pub negatives: Option<usize>,
+    /// Also learn to predict each triple's relation, with this weight
+    #[arg(long, value_name = "X", default_value_t = 0.0, help_heading = "Tuning")]
+    pub relation_prediction: f32,
+    /// The share of all true edges that your files are assumed to lack [default: 0.2, or 0 with --test]
+    #[arg(long, value_name = "X", help_heading = "Tuning")]
+    pub missing: Option<f64>,
+    /// Decides every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Where to compute; this release has the CPU only
+    #[arg(long, value_enum, default_value_t = Device::Auto)]
+    pub device: Device,
+}
+
+#[derive(Args)]
+pub struct MethodOptions {
+    /// A file of ids or names, one to a line, that the query calls $NAME; may be repeated
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_file)]
+    pub list: Vec<(String, PathBuf)>,
+    /// The solver
+    #[arg(long, value_enum, default_value_t, help_heading = "Method")]
+    pub method: Method,
+    /// With `--method beam`, the entities kept for each variable
+    #[arg(long, value_name = "K", default_value_t = Solving::default().beam, help_heading = "Method")]
+    pub beam: usize,
+    /// How `and` and `or` combine scores
+    #[arg(long, value_enum, default_value_t, help_heading = "Method")]
+    pub t_norm: TNorm,
+    /// With `--method beam`, how scores become truths
+    #[arg(long, value_enum, default_value_t, help_heading = "Method")]
+    pub scaling: Scaling,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  kgask ask model.kgask '?drug : targets(?drug, ?p), associated_with(?p, \"asthma\"), not causes(?drug, \"nausea\")'"
+)]
+pub struct Ask {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    /// The query, in single quotes; without one, a prompt opens
+    pub query: Option<String>,
+    /// Answer a file with one {"query": …} to a line, and print one JSON line for each
+    #[arg(long, value_name = "FILE", conflicts_with = "query")]
+    pub queries: Option<PathBuf>,
+    /// How many answers to give
+    #[arg(long, value_name = "N", default_value_t = Request::default().top)]
+    pub top: usize,
+    /// Only answers that need a predicted edge
+    #[arg(long, conflicts_with = "known")]
+    pub novel: bool,
+    /// Only answers that hold on the given edges alone
+    #[arg(long)]
+    pub known: bool,
+    /// How many proofs to give for each answer
+    #[arg(long, value_name = "N", default_value_t = Request::default().proofs)]
+    pub proofs: usize,
+    /// What to order answers by
+    #[arg(long, value_enum, default_value_t)]
+    pub rank_by: RankBy,
+    /// Show where this one entity ranks, and why
+    #[arg(long, value_name = "ENTITY", requires = "query")]
+    pub explain: Option<String>,
+    /// [default: table, or json with --queries]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
+    #[command(flatten)]
+    pub method: MethodOptions,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    /// The edges to measure on [default: test, or valid if there is no test split]
+    #[arg(long, value_enum)]
+    pub split: Option<Split>,
+    /// Measure answers to these queries, one {"query": …, "shape": …} to a line, in place of single edges
+    #[arg(long, value_name = "FILE")]
+    pub queries: Option<PathBuf>,
+    /// With `--method exact`, predict edges only from this many of each variable's best values
+    #[arg(long, value_name = "N", default_value_t = QueryEvaluation::default().candidates, requires = "queries")]
+    pub candidates: usize,
+    /// Compare the probabilities with how often test edges turn up, in place of ranking
+    #[arg(long, conflicts_with_all = ["queries", "split"])]
+    pub calibration: bool,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub method: MethodOptions,
+}
+
+#[derive(Args)]
+pub struct Score {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    /// A file like an edge file, with ids or names; `-` is standard input
+    pub triples: PathBuf,
+    #[command(flatten)]
+    pub columns: Columns,
+    #[arg(long, value_enum, default_value_t = Format::Tsv)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    /// Words of a name, a synonym or an id
+    #[arg(required = true)]
+    pub text: Vec<String>,
+    /// Only entities of this kind
+    #[arg(long)]
+    pub kind: Option<String>,
+    /// How many to list
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub top: usize,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Schema {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Exported {
+    /// Each entity's vector: its real parts, then its imaginary parts
+    Entities,
+    /// The vectors of each relation and of its inverse
+    Relations,
+    /// The likely edges that the graph lacks
+    Edges,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    #[arg(value_enum)]
+    pub what: Exported,
+    /// For edges, only these relations
+    #[arg(long, value_name = "REL,...", value_delimiter = ',')]
+    pub relation: Vec<String>,
+    /// For edges, only those more likely than this
+    #[arg(long, value_name = "P", default_value_t = 0.5)]
+    pub min_score: f32,
+    #[arg(long, value_enum, default_value_t = Format::Tsv)]
+    pub format: Format,
+}
+
+fn three_names(text: &str) -> Result<[String; 3], String> {
+    let names: Vec<String> = text.split(',').map(|name| name.trim().into()).collect();
+    let names: [String; 3] = names.try_into().map_err(|_| "give three columns with commas between them")?;
+    if names[0] == names[1] || names[1] == names[2] || names[0] == names[2] {
+        Err("give three different columns".into())
+    } else {
+        Ok(names)
+    }
+}
+
+fn named_file(text: &str) -> Result<(String, PathBuf), String> {
+    let (name, file) = text.split_once('=').ok_or("write it as NAME=FILE")?;
+    Ok((name.trim_start_matches('$').into(), file.into()))
+}

@@ -1,0 +1,111 @@
+use std::io::Write;
+use std::path::Path;
+
+use kgask_core::Model;
+use kgask_core::control::{Observer, grouped};
+use kgask_core::read::Input;
+use kgask_core::solve::{Answers, Filter, Method, Request};
+
+use super::{prompt, report_bad_lines};
+use crate::Outcome;
+use crate::cli::Ask;
+use crate::console::Console;
+use crate::output::{self, Format, Sheet, row};
+use crate::render::{self, ANSWER_HEADINGS, answer_row};
+
+pub fn run(args: Ask, console: &Console) -> Outcome {
+    let filter = match (args.known, args.novel) {
+        (true, _) => Filter::Known,
+        (_, true) => Filter::Novel,
+        _ => Filter::All,
+    };
+    let (solving, lists) = (args.method.solving(), args.method.lists()?);
+    let request = Request { top: args.top, proofs: args.proofs, filter, rank_by: args.rank_by, solving, lists };
+    request.check()?;
+    let model = Model::load(&args.model)?;
+    if !model.summary().calibrated {
+        console.warn("this model had too few validation edges: its scores rank answers, but are not calibrated".into());
+    }
+    let asker = Asker { model: &model, request, format: args.format.unwrap_or_default(), console };
+    match (&args.query, &args.queries, &args.explain) {
+        (Some(query), _, Some(entity)) => asker.explain(query, entity),
+        (Some(query), _, None) => asker.ask(query),
+        (None, Some(path), _) => asker.batch(path, args.format.unwrap_or(Format::Json)),
+        (None, None, _) => prompt::run(asker),
+    }
+}
+
+pub struct Asker<'a> {
+    pub model: &'a Model,
+    pub request: Request,
+    pub format: Format,
+    pub console: &'a Console,
+}
+
+impl Asker<'_> {
+    pub fn ask(&self, query: &str) -> Outcome {
+        let section = |filter: Filter| {
+            self.model.ask(query, &Request { filter, ..self.request.clone() }).map(|result| (filter, result))
+        };
+        // A table lists the two apart, or hundreds of known answers would hide every prediction.
+        let sections = match (self.format, self.request.filter) {
+            (Format::Table, Filter::All) => vec![section(Filter::Known)?, section(Filter::Novel)?],
+            (_, filter) => vec![section(filter)?],
+        };
+        let titled = sections.into_iter().map(|(filter, result)| match filter {
+            Filter::Known if result.known_count > result.answers.len() => {
+                (format!("Known answers ({} in all)", grouped(result.known_count)), result)
+            }
+            Filter::Known => ("Known answers".into(), result),
+            _ => ("Predicted answers".into(), result),
+        });
+        self.print(&titled.collect::<Vec<_>>())
+    }
+
+    pub fn explain(&self, query: &str, entity: &str) -> Outcome {
+        let result = self.model.explain(query, entity, &self.request)?;
+        let answer = &result.answers[0];
+        let verdict = match (answer.rank, answer.known) {
+            (0, _) if answer.score == 0.0 => "is no answer".into(),
+            (0, true) => "is a known answer, which --novel leaves out".into(),
+            (0, false) => "is a predicted answer, which --known leaves out".into(),
+            (rank, true) => format!("is a known answer, at rank {}", grouped(rank)),
+            (rank, false) => format!("is a predicted answer, at rank {}", grouped(rank)),
+        };
+        self.print(&[(format!("{} {verdict}", answer.entity.name), result)])
+    }
+
+    fn print(&self, sections: &[(String, Answers)]) -> Outcome {
+        let first = &sections[0].1;
+        first.warnings.iter().for_each(|warning| self.console.warn(warning.clone()));
+        if self.request.solving.method == Method::Exact && sections.iter().any(|(_, result)| !result.exact) {
+            self.console.warn("the search reached its work limit, so better answers may be missing".into());
+        }
+        if self.format != Format::Table {
+            return Ok(output::print(self.format, first, &ANSWER_HEADINGS, first.answers.iter().map(answer_row))?);
+        }
+        let mut out = output::stdout();
+        for (at, (title, result)) in sections.iter().enumerate() {
+            write!(out, "{}", if at > 0 { "\n" } else { "" })?;
+            render::answers(&mut out, title, result)?;
+        }
+        Ok(out.flush()?)
+    }
+
+    fn batch(&self, path: &Path, format: Format) -> Outcome {
+        let (mut lines, mut failed) = (Input::open(path)?.lines(), 0);
+        let mut sheet = Sheet::new(format, &[&["line"][..], &ANSWER_HEADINGS].concat())?;
+        while let batch @ [_, ..] = &self.model.ask_batch(&mut lines, &self.request)?[..] {
+            for line in batch {
+                line.error.iter().inspect(|_| failed += 1).for_each(|error| self.console.warn(error.clone()));
+                let answers = line.answers.iter().flat_map(|result| &result.answers);
+                sheet.write(line, || {
+                    answers.map(|answer| row![line.line].into_iter().chain(answer_row(answer)).collect())
+                })?;
+            }
+            sheet.flush()?;
+        }
+        sheet.finish()?;
+        report_bad_lines(failed)
+    }
+}

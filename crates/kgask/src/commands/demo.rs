@@ -1,0 +1,109 @@
+use std::io::{self, Write};
+use std::time::Instant;
+
+use kgask_core::Model;
+use kgask_core::control::{SILENT, counted};
+use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
+use kgask_core::model::Output;
+use kgask_core::query::quote_entity;
+use kgask_core::read::{EdgeRows, Input};
+use kgask_core::solve::{Filter, Request};
+use kgask_core::train::TrainOptions;
+
+use super::ask::Asker;
+use crate::Outcome;
+use crate::cli::Demo;
+use crate::console::Console;
+use crate::output::{self, Format, row};
+
+macro_rules! example {
+    ($file:literal) => {
+        Input::new($file, &include_bytes!(concat!("../../../../examples/pharmacology/", $file))[..])?
+    };
+}
+
+const QUESTIONS: [(&str, &str, usize); 3] = [
+    (
+        "Which drug targets a protein associated with cystic fibrosis?",
+        r#"?drug : targets(?drug, ?protein), associated_with(?protein, "cystic fibrosis")"#,
+        3,
+    ),
+    (
+        "Which drugs treat depression and don't cause nausea?",
+        r#"?drug : treats(?drug, "depression"), not causes(?drug, "nausea")"#,
+        2,
+    ),
+    (
+        "Which drugs inhibit an enzyme that breaks down simvastatin?",
+        r#"?drug : inhibits_enzyme(?drug, ?enzyme), metabolized_by("simvastatin", ?enzyme), ?drug != "simvastatin""#,
+        2,
+    ),
+];
+/// A withheld fact has come back if it is this high among the predictions.
+const TOP: usize = 3;
+
+pub fn run(args: Demo) -> Outcome {
+    let out = args.out.as_deref().map(Output::for_model).transpose()?;
+    let start = Instant::now();
+    let mut raw = RawGraph::default();
+    raw.read_nodes(example!("nodes.tsv"), SILENT)?;
+    raw.read_edges(example!("edges.tsv"), Split::Train, None, SILENT)?;
+    let facts = counted(raw.splits[Split::Train as usize].len(), "textbook fact");
+    let graph = Graph::build(raw, &GraphOptions { hold_out: Some(0), ..GraphOptions::default() }, SILENT)?;
+    let model = Model::train(graph, &TrainOptions { dim: Some(64), ..TrainOptions::default() }, SILENT)?;
+    writeln!(io::stdout(), "Learned from {facts} about drugs in {:.1} s.", start.elapsed().as_secs_f64())?;
+    writeln!(
+        io::stdout(),
+        "The facts are model-written and incomplete, and predictions are hypotheses: not for clinical use."
+    )?;
+
+    for (question, query, top) in QUESTIONS {
+        writeln!(io::stdout(), "\n== {question}\n   {query}\n")?;
+        Asker {
+            model: &model,
+            request: Request { top, ..Request::default() },
+            format: Format::Table,
+            console: &Console::new(true),
+        }
+        .ask(query)?;
+    }
+    withheld(&model)?;
+
+    let kgask = if std::env::var_os("CARGO").is_some() { "cargo run --release --" } else { "kgask" };
+    let file = args.out.as_ref().map_or("demo.kgask".into(), |path| path.display().to_string());
+    writeln!(io::stdout(), "\n== What to try next\n")?;
+    match out {
+        Some(out) => model.save(&out)?,
+        None => writeln!(io::stdout(), "  {kgask} demo --out {file}   # keep this model")?,
+    }
+    writeln!(io::stdout(), "  {kgask} ask {file} '?drug : treats(?drug, \"asthma\")'")?;
+    writeln!(io::stdout(), "  {kgask} ask {file}   # a prompt that completes names")?;
+    Ok(writeln!(io::stdout(), "  {kgask} train edges.tsv --nodes nodes.tsv --out mine.kgask   # your own graph")?)
+}
+
+/// Asks for each true fact that the graph was never given, and shows where it ranks among the predictions.
+fn withheld(model: &Model) -> Outcome {
+    let (mut rows, mut found) = (EdgeRows::new(example!("withheld.tsv"), None)?, Vec::new());
+    while let Some((_, [head, relation, tail])) = rows.next_row()? {
+        let query = format!("?x : {relation}({}, ?x)", quote_entity(head));
+        let answer =
+            model.explain(&query, tail, &Request { filter: Filter::Novel, ..Request::default() })?.answers.remove(0);
+        let head = model.graph().name(model.graph().find_entity(head, &[])?);
+        found.push((
+            Some(answer.rank).filter(|&rank| rank > 0),
+            format!("{head} -{relation}-> {}", answer.entity.name),
+            answer.score,
+        ));
+    }
+    found.sort_by(|a, b| a.0.unwrap_or(usize::MAX).cmp(&b.0.unwrap_or(usize::MAX)).then(b.2.total_cmp(&a.2)));
+    let is_back = |rank: &Option<usize>| rank.is_some_and(|rank| rank <= TOP);
+    let back = found.iter().filter(|(rank, ..)| is_back(rank)).count();
+    writeln!(
+        io::stdout(),
+        "\n== {} true facts were withheld. {back} come back in the top {TOP} predictions for their drug and relation.\n",
+        found.len()
+    )?;
+    let rows =
+        found.iter().map(|(rank, fact, score)| row![fact, *rank, *score, if is_back(rank) { "" } else { "missed" }]);
+    Ok(output::print(Format::Table, &(), &["withheld fact", "rank", "score", ""], rows)?)
+}

@@ -1,0 +1,63 @@
+use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::rank::Metrics;
+use kgask_core::read::Input;
+use kgask_core::solve::Solving;
+use kgask_core::{Error, Model};
+
+use crate::Outcome;
+use crate::cli::Eval;
+use crate::console::Console;
+use crate::output::{self, Cell, row};
+
+const METRICS: [&str; 5] = ["mrr", "hits1", "hits3", "hits10", "count"];
+
+fn metrics_row(name: &str, metrics: Metrics) -> Vec<Cell> {
+    row![name, metrics.mrr, metrics.hits1, metrics.hits3, metrics.hits10, metrics.count]
+}
+
+pub fn run(args: Eval, console: &Console) -> Outcome {
+    if args.queries.is_none() && args.method.solving() != Solving::default() {
+        return Err(Error::setting("--method", "it and its options apply only with --queries").into());
+    }
+    let model = Model::load(&args.model)?;
+    if let Some(path) = &args.queries {
+        let options = QueryEvaluation {
+            split: args.split,
+            solving: args.method.solving(),
+            candidates: args.candidates,
+            lists: args.method.lists()?,
+        };
+        let result = model.evaluate_queries(Input::open(path)?.lines(), &options, console)?;
+        console.clear();
+        let shapes =
+            result.shapes.iter().map(|(name, shape)| (name.as_str(), shape)).chain([("(mean)", &result.overall)]);
+        let rows = shapes.map(|(name, shape)| {
+            let parts = [shape.partly_known, shape.fully_predicted]
+                .map(|part| Cell::from((part.count > 0).then_some(part.mrr)));
+            metrics_row(name, shape.all).into_iter().chain(parts).collect()
+        });
+        output::print(
+            args.format,
+            &result,
+            &[&["shape"][..], &METRICS, &["partly_known_mrr", "fully_predicted_mrr"]].concat(),
+            rows,
+        )?;
+    } else if args.calibration {
+        let result = model.reliability(console)?;
+        console.clear();
+        let rows = result.bins.iter().map(|bin| {
+            row![bin.above, bin.up_to, bin.predictions, bin.promised.round() as usize, bin.found, bin.ratio]
+        });
+        output::print(args.format, &result, &["above", "up_to", "predictions", "promised", "found", "ratio"], rows)?;
+    } else {
+        let result = model.evaluate_links(args.split, console)?;
+        let relations = result.relations.iter().map(|(name, metrics)| metrics_row(name, *metrics));
+        output::print(
+            args.format,
+            &result,
+            &[&["relation"][..], &METRICS].concat(),
+            relations.chain([metrics_row("(all)", result.overall)]),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+use std::io;
+
+use kgask_core::Model;
+use serde::Serialize;
+
+use crate::Outcome;
+use crate::cli::{Export, Exported};
+use crate::output::{Cell, Format, Sheet, row};
+
+pub fn run(args: Export) -> Outcome {
+    let model = Model::load(&args.model)?;
+    let (graph, embedding) = (model.graph(), model.embedding());
+    match args.what {
+        Exported::Entities => {
+            let rows =
+                graph.entities().map(|it| ([graph.id(it), graph.name(it), graph.kind(it)], embedding.entity(it)));
+            write_vectors(args.format, ["id", "name", "kind"], embedding.dim(), rows)?;
+        }
+        Exported::Relations => {
+            let rows = graph.relations().flat_map(|(id, relation)| {
+                [(id.forward(), "forward"), (id.backward(), "inverse")]
+                    .map(|(directed, word)| ([&relation.name[..], word], embedding.relation(directed).to_vec()))
+            });
+            write_vectors(args.format, ["relation", "direction"], embedding.dim(), rows)?;
+        }
+        Exported::Edges => {
+            let edges = model.predicted_edges(&args.relation, args.min_score)?;
+            let mut sheet = Sheet::new(args.format, &["head", "relation", "tail", "score", "head_name", "tail_name"])?;
+            for edge in edges {
+                sheet.write(&edge, || {
+                    [row![edge.head, edge.relation, edge.tail, edge.score, edge.head_name, edge.tail_name]]
+                })?;
+            }
+            sheet.finish()?;
+        }
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Vector<'a> {
+    #[serde(flatten)]
+    labels: std::collections::BTreeMap<&'a str, &'a str>,
+    re: &'a [f32],
+    im: &'a [f32],
+}
+
+fn write_vectors<'a, const N: usize>(
+    format: Format,
+    headings: [&str; N],
+    dim: usize,
+    rows: impl Iterator<Item = ([&'a str; N], Vec<f32>)>,
+) -> io::Result<()> {
+    let parts = ["re", "im"].into_iter().flat_map(|part| (0..dim).map(move |k| format!("{part}{k}")));
+    let mut sheet = Sheet::new(format, &headings.into_iter().map(String::from).chain(parts).collect::<Vec<_>>())?;
+    for (labels, vector) in rows {
+        let json =
+            Vector { labels: headings.into_iter().zip(labels).collect(), re: &vector[..dim], im: &vector[dim..] };
+        sheet.write(&json, || {
+            [labels.into_iter().map(Cell::from).chain(vector.iter().map(|&part| part.into())).collect()]
+        })?;
+    }
+    sheet.finish()
+}

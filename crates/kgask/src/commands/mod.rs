@@ -1,0 +1,71 @@
+//! A file for each subcommand.
+
+mod ask;
+mod demo;
+mod eval;
+mod export;
+mod prompt;
+mod schema;
+mod score;
+mod search;
+mod train;
+
+use kgask_core::Model;
+use kgask_core::control::counted;
+use kgask_core::query::EntityLists;
+use kgask_core::read::{Input, Sources, read_list};
+use kgask_core::solve::Solving;
+
+use crate::cli::{Command, GraphFiles, MethodOptions};
+use crate::console::Console;
+use crate::{Failure, Outcome};
+
+pub fn run(command: Command, console: &Console) -> Outcome {
+    match command {
+        Command::Demo(args) => demo::run(args),
+        Command::Train(args) => train::run(args, console),
+        Command::Ask(args) => ask::run(args, console),
+        Command::Eval(args) => eval::run(args, console),
+        Command::Score(args) => score::run(args, console),
+        Command::Search(args) => {
+            search::run(&Model::load(&args.model)?, &args.text.join(" "), args.kind.as_deref(), args.top, args.format)
+        }
+        Command::Schema(args) => schema::run(&Model::load(&args.model)?, args.format),
+        Command::Export(args) => export::run(args),
+    }
+}
+
+impl GraphFiles {
+    fn sources(&self) -> Sources {
+        Sources {
+            edges: self.edges.clone(),
+            valid: self.valid.clone(),
+            test: self.test.clone(),
+            nodes: self.nodes.clone(),
+            columns: self.columns.columns.clone(),
+        }
+    }
+}
+
+impl MethodOptions {
+    fn solving(&self) -> Solving {
+        Solving { method: self.method, beam: self.beam, t_norm: self.t_norm, scaling: self.scaling }
+    }
+
+    fn lists(&self) -> kgask_core::Result<EntityLists> {
+        let mut lists = EntityLists::new();
+        for (name, path) in &self.list {
+            lists.entry(name.clone()).or_default().extend(read_list(Input::open(path)?)?);
+        }
+        Ok(lists)
+    }
+}
+
+/// Ends a batch in which every line was tried.
+fn report_bad_lines(count: usize) -> Outcome {
+    if count == 0 {
+        Ok(())
+    } else {
+        Err(Failure::Other(format!("{} failed; the rest are done", counted(count, "line"))))
+    }
+}

@@ -1,0 +1,101 @@
+//! `kgask ask` with no query.
+
+use std::io::{self, IsTerminal, Write};
+
+use kgask_core::graph::Graph;
+use kgask_core::query::{complete, quote_entity, quote_relation};
+use kgask_core::solve::Filter;
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter, Validator};
+
+use super::ask::Asker;
+use super::{report_bad_lines, schema, search};
+use crate::{Failure, Outcome};
+
+const HISTORY_FILE: &str = ".kgask_history";
+const HELP: &str = "Tab completes relations and names; Ctrl-D ends. Besides queries:
+  :schema           the relations          :search TEXT      find an entity
+  :why ENTITY       explain the last query's verdict on an entity
+  :top N            answers to give        :proofs N         proofs for each
+  :novel :known :all   which answers to give";
+
+#[derive(Helper, Highlighter, Hinter, Validator)]
+struct Names<'a>(&'a Graph);
+
+impl Completer for Names<'_> {
+    type Candidate = String;
+
+    fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
+        Ok(complete(self.0, &line[..cursor]))
+    }
+}
+
+pub fn run(mut asker: Asker) -> Outcome {
+    let failure = |cause: ReadlineError| Failure::Other(format!("cannot read from the terminal: {cause}"));
+    let config = Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
+    let mut editor = Editor::with_config(config).map_err(failure)?;
+    editor.set_helper(Some(Names(asker.model.graph())));
+    let interactive = io::stdin().is_terminal();
+    // History is a convenience: a home that cannot be read or written must not stop the prompt.
+    let history = std::env::home_dir().filter(|_| interactive).map(|home| home.join(HISTORY_FILE));
+    if interactive {
+        history.iter().for_each(|path| _ = editor.load_history(path));
+        let example = &asker.model.schema().relations[0];
+        writeln!(
+            io::stderr(),
+            "Ask, for example: ?x : {}({}, ?x)\n{HELP}",
+            quote_relation(&example.name),
+            quote_entity(&example.example[0])
+        )?;
+    }
+    let (mut last_query, mut failed) = (None, 0);
+    loop {
+        let line = match editor.readline("kgask> ") {
+            Ok(line) if ["quit", "exit", ":quit", ":q"].contains(&line.trim()) => break,
+            Ok(line) => line,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => break,
+            Err(cause) => return Err(failure(cause)),
+        };
+        history.iter().for_each(|path| _ = editor.append_history(path));
+        match obey(&mut asker, line.trim(), &mut last_query) {
+            Err(Failure::Output(cause)) => return Err(cause.into()),
+            Err(failure) => {
+                failed += usize::from(!interactive);
+                writeln!(io::stderr(), "{failure}")?;
+            }
+            Ok(()) => {}
+        }
+    }
+    report_bad_lines(failed)
+}
+
+fn obey(asker: &mut Asker, line: &str, last_query: &mut Option<String>) -> Outcome {
+    let (word, rest) = line.split_once(' ').map_or((line, ""), |(word, rest)| (word, rest.trim().trim_matches('"')));
+    let number = || {
+        rest.parse()
+            .ok()
+            .filter(|&number| number > 0)
+            .ok_or_else(|| Failure::Other(format!("{word} takes a number, from 1")))
+    };
+    match word {
+        "" => {}
+        ":schema" => schema::run(asker.model, asker.format)?,
+        ":search" => search::run(asker.model, rest, None, asker.request.top, asker.format)?,
+        ":why" => {
+            asker.explain(last_query.as_deref().ok_or_else(|| Failure::Other("ask a query first".into()))?, rest)?
+        }
+        ":top" => asker.request.top = number()?,
+        ":proofs" => asker.request.proofs = number()?,
+        ":novel" => asker.request.filter = Filter::Novel,
+        ":known" => asker.request.filter = Filter::Known,
+        ":all" => asker.request.filter = Filter::All,
+        _ if word.starts_with(':') || word == "help" => writeln!(io::stderr(), "{HELP}")?,
+        _ => {
+            asker.ask(line)?;
+            *last_query = Some(line.into());
+        }
+    }
+    Ok(())
+}

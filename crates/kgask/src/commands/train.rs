@@ -1,0 +1,32 @@
+use kgask_core::Model;
+use kgask_core::control::Observer;
+use kgask_core::graph::{Graph, GraphOptions};
+use kgask_core::model::Output;
+use kgask_core::train::TrainOptions;
+
+use crate::cli::{Device, Train};
+use crate::console::Console;
+use crate::output::{self, row};
+use crate::{Failure, Outcome};
+
+pub fn run(args: Train, console: &Console) -> Outcome {
+    let Train { recipe, dim, reg, epochs, learning_rate: rate, negatives, relation_prediction, missing, seed, .. } =
+        args;
+    if args.device == Device::Cuda {
+        return Err(Failure::Other(
+            "--device cuda: this release has no CUDA back end; leave the option out to train on the CPU".into(),
+        ));
+    }
+    let options = TrainOptions { recipe, dim, reg, epochs, rate, negatives, relation_prediction, missing, seed };
+    options.check()?;
+    let out = Output::for_model(&args.out)?;
+    let raw = args.files.sources().read(console)?;
+    let graph = Graph::build(raw, &GraphOptions { symmetric: args.files.symmetric, hold_out: Some(seed) }, console)?;
+    let model = Model::train(graph, &options, console)?;
+    model.save(&out)?;
+    console.clear();
+    console.note(format!("wrote {}; `kgask schema` lists what it can be asked about", args.out.display()));
+    let summary = model.summary();
+    let cells = row![summary.dim, summary.reg.to_string(), summary.epochs, summary.valid_mrr, summary.calibrated];
+    Ok(output::print(args.format, summary, &["dim", "reg", "epochs", "valid_mrr", "calibrated"], [cells])?)
+}

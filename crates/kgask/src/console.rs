@@ -1,0 +1,93 @@
+//! Progress, notes and warnings, on standard error.
+
+use std::io::{self, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use kgask_core::control::{Event, Observer};
+
+const BAR_STEPS: u64 = 1000;
+/// A stage that ends sooner than this shows no bar.
+const QUIET_START: Duration = Duration::from_millis(200);
+
+pub struct Console {
+    quiet: bool,
+    stage: Mutex<Option<Stage>>,
+}
+
+struct Stage {
+    name: String,
+    start: Instant,
+    done: f64,
+    bar: Option<ProgressBar>,
+}
+
+impl Stage {
+    fn time_left(&self) -> Option<String> {
+        let left =
+            Duration::try_from_secs_f64(self.start.elapsed().as_secs_f64() * (1.0 - self.done) / self.done).ok()?;
+        (left.as_secs() > 0).then(|| format!("about {} left", HumanDuration(left)))
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        Self { quiet, stage: Mutex::new(None) }
+    }
+
+    /// Takes the bar off the screen, before results are printed.
+    pub fn clear(&self) {
+        self.stage.lock().expect("printing does not panic").take();
+    }
+}
+
+impl Observer for Console {
+    fn observe(&self, event: Event) {
+        let mut current = self.stage.lock().expect("printing does not panic");
+        let line = match event {
+            Event::Warning(text) => format!("warning: {text}"),
+            _ if self.quiet => return,
+            Event::Note(text) => text,
+            Event::Epoch { epoch, seconds, operations, mrr } => {
+                // A small graph runs through hundreds of epochs in a second.
+                if seconds < 0.25 && epoch % 10 != 0 {
+                    return;
+                }
+                let left =
+                    current.as_ref().and_then(Stage::time_left).map(|left| format!(", {left}")).unwrap_or_default();
+                format!(
+                    "epoch {epoch}: validation MRR {mrr:.4} ({seconds:.2} s, {:.2} TFLOP{left})",
+                    operations as f64 / 1e12
+                )
+            }
+            Event::Progress { stage: name, done } => {
+                current.take_if(|stage| stage.name != name);
+                let stage = current.get_or_insert_with(|| Stage { name, start: Instant::now(), done, bar: None });
+                stage.done = done;
+                if stage.start.elapsed() > QUIET_START {
+                    let left = stage.time_left().unwrap_or_default();
+                    let bar = stage.bar.get_or_insert_with(|| {
+                        let style = ProgressStyle::with_template("{prefix} {bar:30} {percent}% {msg}")
+                            .expect("the template is valid");
+                        ProgressBar::new(BAR_STEPS).with_style(style).with_prefix(stage.name.clone())
+                    });
+                    bar.set_position((done * BAR_STEPS as f64) as u64);
+                    bar.set_message(left);
+                }
+                return;
+            }
+        };
+        let print = || _ = writeln!(io::stderr(), "{line}");
+        match current.as_ref().and_then(|stage| stage.bar.as_ref()) {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+}

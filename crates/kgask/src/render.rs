@@ -1,0 +1,91 @@
+//! Answers and their proofs, for people and for tables.
+
+use std::io::{self, Write};
+
+use kgask_core::control::{counted, grouped};
+use kgask_core::solve::{Answer, Answers, Mention, Proof, show_score};
+
+use crate::output::{Cell, row};
+
+pub const ANSWER_HEADINGS: [&str; 10] =
+    ["rank", "id", "name", "kind", "degree", "score", "known", "all_proofs", "group", "proof"];
+
+pub fn answer_row(Answer { rank, entity, score, known, all_proofs, group, proofs }: &Answer) -> Vec<Cell> {
+    let proofs = proofs.iter().map(Proof::to_string).collect::<Vec<_>>().join(" | ");
+    row![*rank, &entity.id, &entity.name, &entity.kind, entity.degree, *score, *known, *all_proofs, *group, proofs]
+}
+
+/// Writes a titled list of answers with their proofs, and what a reader should know about it.
+pub fn answers(out: &mut impl Write, title: &str, result: &Answers) -> io::Result<()> {
+    writeln!(out, "{title}")?;
+    if result.answers.is_empty() {
+        writeln!(out, "     none")?;
+    }
+    for answer in &result.answers {
+        let Answer { rank, entity, score, .. } = answer;
+        let id = if entity.id == entity.name { String::new() } else { format!("{}, ", entity.id) };
+        let rank = if *rank == 0 { "-".into() } else { format!("{rank}.") };
+        let sum = answer.all_proofs.map(|sum| format!(", all proofs {sum:.3}")).unwrap_or_default();
+        let group = answer.group.map(|group| format!("  [group {group}]")).unwrap_or_default();
+        writeln!(
+            out,
+            "{rank:>4} {}  {}{sum}  ({id}{}){group}",
+            entity.name,
+            show_score(*score),
+            counted(entity.degree, "edge")
+        )?;
+        for (number, proof) in (1..).zip(&answer.proofs) {
+            let depth = if answer.proofs.len() > 1 {
+                writeln!(out, "       proof {number}: {}", show_score(proof.score()))?;
+                1
+            } else {
+                0
+            };
+            let parts = if let Proof::And { children, .. } = proof { children } else { std::slice::from_ref(proof) };
+            parts.iter().try_for_each(|part| write_proof(out, part, depth))?;
+        }
+    }
+    remarks(result).iter().try_for_each(|remark| writeln!(out, "  * {remark}"))
+}
+
+fn write_proof(out: &mut impl Write, proof: &Proof, depth: usize) -> io::Result<()> {
+    let name = |mention: &Mention| match mention.variable {
+        Some(_) => format!("{} ({})", mention.name, counted(mention.degree, "edge")),
+        None => mention.name.clone(),
+    };
+    let line = match proof {
+        Proof::Edge(edge) => {
+            format!("{} -{}-> {}: {}", name(&edge.head), edge.relation, name(&edge.tail), edge.status())
+        }
+        Proof::Fact { text, score } => format!("{text}: {}", if *score == 1.0 { "yes" } else { "no" }),
+        Proof::And { score, .. } => format!("all of these: {}", show_score(*score)),
+        Proof::Or { score, .. } => format!("any of these: {}", show_score(*score)),
+        Proof::Not { score, .. } => format!("not this: {}", show_score(*score)),
+    };
+    writeln!(out, "{:indent$}{line}", "", indent = 7 + 2 * depth)?;
+    proof.children().iter().try_for_each(|child| write_proof(out, child, depth + 1))
+}
+
+fn remarks(result: &Answers) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for group in 1.. {
+        let members: Vec<&Answer> = result.answers.iter().filter(|answer| answer.group == Some(group)).collect();
+        let Some(edge) = members.first().and_then(|first| first.weakest_prediction()) else { break };
+        let (count, head, tail) = (members.len(), &edge.head.name, &edge.tail.name);
+        remarks.push(format!(
+            "The {count} answers of group {group} rest on one predicted edge: {head} -{}-> {tail}.",
+            edge.relation
+        ));
+    }
+    if result.more_tied > 0 {
+        remarks.push(format!(
+            "{} more with the same score; ties are ordered by their further proofs.",
+            grouped(result.more_tied)
+        ));
+    }
+    for hub in &result.hubs {
+        let (count, name, edges) = (hub.answers, &hub.entity.name, counted(hub.entity.degree, "edge"));
+        remarks.push(format!("{count} of these go through {name} ({edges}). To see others, add: , {}", hub.exclude));
+    }
+    remarks
+}
