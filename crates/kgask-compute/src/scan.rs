@@ -1,5 +1,8 @@
 //! Statistics of whole rows of scores, for many rows at once: ranks, softmax normalisers and maxima.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rayon::prelude::*;
 
 use crate::aligned::Aligned;
@@ -48,6 +51,8 @@ pub struct Maxima {
     pub rows: Vec<f32>,
     /// For each candidate, over the rows in which it is not known.
     pub columns: Vec<f32>,
+    /// For each row, the positions of the candidates whose bound is above the threshold; `None` if there are too many.
+    pub above: Option<Vec<Vec<u32>>>,
 }
 
 /// Candidates, packed once to be scored against many rows.
@@ -143,28 +148,35 @@ impl<'a> Scan<'a> {
         RowSoftmax { all, unknown, drawn }
     }
 
-    /// Bounds score + `row_bias[row]` + `column_bias[candidate]` by row and by column.
-    pub fn maxima(&self, rows: &[Row], row_bias: &[f32], column_bias: &[f32]) -> Maxima {
+    /// Bounds score + `row_bias[row]` + `column_bias[candidate]` by row and by column, and lists the cells that may
+    /// exceed `threshold`, if there are at most `most_cells`.
+    pub fn maxima(&self, rows: &[Row], row_bias: &[f32], column_bias: &[f32], threshold: f32, most_cells: usize) -> Maxima {
         // Rounding the query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
         const ROUNDING: f32 = 1.05 / 256.0;
         const BIAS_ROUNDING: f32 = 1e-4;
         let norms: Vec<f32> = self.candidates.par_iter().map(|&id| norm(&self.entities.vector(id))).collect();
         let lowest = || vec![f32::NEG_INFINITY; self.candidates.len()];
-        let (row_maxima, partial) = dispatch!(self.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
+        let listed = AtomicUsize::new(0);
+        let (by_row, partial) = dispatch!(self.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
             self.set_aside(scores, rows[at].known);
-            let slack = ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
             let bias = row_bias[at] + BIAS_ROUNDING;
             vectorized!(isa, {
+                let slack = ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
                 let cells = scores.as_flattened_mut().iter_mut().zip(columns).zip(column_bias).zip(&norms);
                 for (((score, most), column_bias), norm) in cells {
                     *score += bias + column_bias + slack * norm;
                     *most = greater(*most, *score);
                 }
-                maximum(scores)
+                let most = maximum(scores);
+                let has_room = listed.load(Relaxed) <= most_cells;
+                let above = if most > threshold && has_room { positions_above(scores, threshold) } else { Vec::new() };
+                listed.fetch_add(above.len(), Relaxed);
+                (most, above)
             })
         }));
+        let (row_maxima, above) = by_row.into_iter().unzip();
         let columns = partial.into_iter().fold(lowest(), |a, b| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect());
-        Maxima { rows: row_maxima, columns }
+        Maxima { rows: row_maxima, columns, above: (listed.into_inner() <= most_cells).then_some(above) }
     }
 
     fn position(&self, entity: u32) -> Option<usize> {
@@ -234,6 +246,17 @@ fn maximum(scores: &Scores) -> f32 {
         }
     }
     fold_lanes(lanes, greater)
+}
+
+#[inline(always)]
+fn positions_above(scores: &Scores, threshold: f32) -> Vec<u32> {
+    let mut positions = Vec::new();
+    for (first, block) in (0..).step_by(PANEL).zip(scores) {
+        if block.iter().fold(false, |any, &score| any | (score > threshold)) {
+            positions.extend((first..).zip(block).filter(|&(_, &score)| score > threshold).map(|(position, _)| position));
+        }
+    }
+    positions
 }
 
 #[inline(always)]

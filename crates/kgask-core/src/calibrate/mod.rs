@@ -3,7 +3,6 @@
 //! logit p(h, r, t) = a·s(h, r, t) + b·s(t, r⁻¹, h) + u·x(h, r) + v·x(t, r⁻¹) + c, where x describes a row of scores.
 //! The two scores fold into one relation vector and the rest into a bias for each end, and only those are stored.
 
-mod bounds;
 mod fisher;
 mod sample;
 
@@ -14,7 +13,7 @@ use self::fisher::Observation;
 use self::sample::RowStatistics;
 use crate::control::Observer;
 use crate::embedding::Embedding;
-use crate::graph::{Array, Directed, EdgeRow, EntityId, Graph, Lists, Split};
+use crate::graph::{Array, Directed, EdgeRow, EntityId, Graph, Split};
 
 /// The share of a graph's true edges that is assumed to be missing from it, unless a test split says otherwise.
 pub const DEFAULT_MISSING: f64 = 0.2;
@@ -42,8 +41,6 @@ pub struct Calibration {
     pub(crate) row_bias: Array<f32>,
     /// For each directed relation, the bias of a head with no row.
     pub(crate) default_bias: Array<f32>,
-    /// For each directed relation, a bound on the logits from each possible head. Empty where that cost too much.
-    pub(crate) bounds: Lists<f32>,
 }
 
 impl Calibration {
@@ -92,11 +89,7 @@ impl Calibration {
                 graph.rows(directed).for_each(|row| row_bias[row.index] = bias(Some(row)));
             }
         }
-        let bounds = std::iter::empty::<Vec<f32>>().collect();
-        let mut calibration =
-            Self { relations: relations.into(), row_bias: row_bias.into(), default_bias: default_bias.into(), bounds };
-        calibration.bounds = bounds::measure(graph, embedding, &calibration, observer);
-        calibration
+        Self { relations: relations.into(), row_bias: row_bias.into(), default_bias: default_bias.into() }
     }
 
     /// The complex vector whose ComplEx score, plus the biases of both ends, is the logit.
@@ -107,12 +100,8 @@ impl Calibration {
 
     /// The bias of each possible head of `directed`.
     pub(crate) fn biases(&self, graph: &Graph, directed: Directed) -> Vec<f32> {
-        let mut rows = graph.rows(directed).peekable();
-        let bias = |&head: &EntityId| {
-            while rows.next_if(|row| row.head < head).is_some() {}
-            rows.next_if(|row| row.head == head)
-                .map_or(self.default_bias[directed.index()], |row| self.row_bias[row.index])
-        };
+        let mut row = graph.row_finder(directed);
+        let bias = |&head: &EntityId| row(head).map_or(self.default_bias[directed.index()], |row| self.row_bias[row.index]);
         graph.range(directed.inverse()).iter().map(bias).collect()
     }
 }

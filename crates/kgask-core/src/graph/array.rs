@@ -8,37 +8,42 @@ use memmap2::Mmap;
 
 /// A read-only array.
 #[derive(Clone)]
-pub struct Array<T>(Storage<T>);
-
-#[derive(Clone)]
-enum Storage<T> {
-    Owned(Vec<T>),
-    Mapped(Arc<Mmap>, Range<usize>),
+pub struct Array<T> {
+    /// Points into `_owner`. Solvers index these arrays in their innermost loops, where finding the slice anew each
+    /// time shows in profiles.
+    items: *const [T],
+    _owner: Arc<dyn Send + Sync>,
 }
 
 impl<T: Pod> Array<T> {
+    fn within<O: Send + Sync + 'static>(owner: Arc<O>, find: impl FnOnce(&O) -> Option<&[T]>) -> Option<Self> {
+        Some(Self { items: find(&owner)?, _owner: owner })
+    }
+
     /// The items in `bytes` of a file, if they lie inside it and are aligned.
     pub(crate) fn mapped(file: &Arc<Mmap>, bytes: Range<usize>) -> Option<Self> {
-        bytemuck::try_cast_slice::<u8, T>(file.get(bytes.clone())?).ok()?;
-        Some(Self(Storage::Mapped(Arc::clone(file), bytes)))
+        Self::within(Arc::clone(file), |file| bytemuck::try_cast_slice(file.get(bytes)?).ok())
     }
 }
 
-impl<T: Pod> Deref for Array<T> {
+impl<T> Deref for Array<T> {
     type Target = [T];
 
     #[inline]
     fn deref(&self) -> &[T] {
-        match &self.0 {
-            Storage::Owned(items) => items,
-            Storage::Mapped(file, bytes) => bytemuck::cast_slice(&file[bytes.clone()]),
-        }
+        // SAFETY: the owner is shared, so it neither moves nor changes, and it lives as long as the array.
+        unsafe { &*self.items }
     }
 }
 
-impl<T> From<Vec<T>> for Array<T> {
+// SAFETY: an array only ever gives out shared references to its items.
+unsafe impl<T: Sync> Send for Array<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Array<T> {}
+
+impl<T: Pod + Send + Sync> From<Vec<T>> for Array<T> {
     fn from(items: Vec<T>) -> Self {
-        Self(Storage::Owned(items))
+        Self::within(Arc::new(items), |items| Some(items)).expect("a vector is its own items")
     }
 }
 
@@ -67,7 +72,7 @@ impl<T: Pod> Lists<T> {
     }
 }
 
-impl<T: Pod, L: AsRef<[T]>> FromIterator<L> for Lists<T> {
+impl<T: Pod + Send + Sync, L: AsRef<[T]>> FromIterator<L> for Lists<T> {
     fn from_iter<I: IntoIterator<Item = L>>(lists: I) -> Self {
         let (mut starts, mut items) = (vec![0], Vec::new());
         for list in lists {
@@ -75,6 +80,12 @@ impl<T: Pod, L: AsRef<[T]>> FromIterator<L> for Lists<T> {
             starts.push(u32::try_from(items.len()).expect("the limits on input keep offsets within 32 bits"));
         }
         Self { starts: starts.into(), items: items.into() }
+    }
+}
+
+impl<T: Pod + Send + Sync> Default for Lists<T> {
+    fn default() -> Self {
+        std::iter::empty::<Vec<T>>().collect()
     }
 }
 

@@ -71,7 +71,7 @@ impl Graph {
             relations,
             kinds: Vec::new().into(),
             kind_names: Vec::new(),
-            ranges: std::iter::empty::<Vec<EntityId>>().collect(),
+            ranges: Default::default(),
             range_kinds: Vec::new(),
             derived: Derived::default(),
         };

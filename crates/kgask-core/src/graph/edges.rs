@@ -123,6 +123,20 @@ impl Edges {
         indices.zip(self.heads.get(directed.index())).map(|(index, &head)| EdgeRow { head, index, tails: &self.tails })
     }
 
+    /// Like [`Edges::row`] for heads that come in ascending order, each search starting where the last one ended.
+    pub(super) fn finder<'a>(&'a self, directed: Directed) -> impl FnMut(EntityId) -> Option<EdgeRow<'a>> {
+        let (heads, mut at) = (self.heads.get(directed.index()), 0);
+        let first = self.heads.starts[directed.index()] as usize;
+        move |head| {
+            let mut step = 1;
+            while heads.get(at + step).is_some_and(|&ahead| ahead < head) {
+                (at, step) = (at + step, 2 * step);
+            }
+            at += heads[at..heads.len().min(at + step)].partition_point(|&other| other < head);
+            (heads.get(at) == Some(&head)).then_some(EdgeRow { head, index: first + at, tails: &self.tails })
+        }
+    }
+
     pub(super) fn row(&self, directed: Directed, head: EntityId) -> Option<EdgeRow<'_>> {
         let at = self.heads.get(directed.index()).binary_search(&head).ok()?;
         Some(EdgeRow { head, index: self.heads.starts[directed.index()] as usize + at, tails: &self.tails })

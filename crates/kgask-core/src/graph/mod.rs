@@ -115,6 +115,11 @@ impl Graph {
         self.edges.row(self.canonical(directed), head)
     }
 
+    /// A faster [`Graph::row`] for heads that are asked for in ascending order.
+    pub(crate) fn row_finder<'a>(&'a self, directed: Directed) -> impl FnMut(EntityId) -> Option<EdgeRow<'a>> {
+        self.edges.finder(self.canonical(directed))
+    }
+
     /// Where `directed` leads from `head` by the edges of the splits up to `seen`.
     pub fn tails(&self, directed: Directed, head: EntityId, seen: Split) -> &[EntityId] {
         self.row(directed, head).map_or(&[], |row| row.up_to(seen))

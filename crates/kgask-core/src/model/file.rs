@@ -13,7 +13,7 @@ use safetensors::tensor::Metadata;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Model, Output};
+use super::{Index, Model, Output};
 use crate::calibrate::Calibration;
 use crate::control::{self, Error, ModelFault, Result};
 use crate::embedding::Embedding;
@@ -90,7 +90,7 @@ fn is_signed(file: &[u8]) -> bool {
 impl Model {
     /// Writes the model. The same model always gives the same bytes.
     pub fn save(&self, output: &Output) -> Result<()> {
-        let Self { graph, embedding, calibration, .. } = self;
+        let Self { graph, embedding, calibration, index, .. } = self;
         let (dim, directions) = (embedding.dim, 2 * graph.relations().len());
         let mut tensors = vec![
             Tensor {
@@ -104,9 +104,12 @@ impl Model {
             },
             Tensor::flat("calibration.row_bias", "F32", &calibration.row_bias),
             Tensor::flat("calibration.default_bias", "F32", &calibration.default_bias),
+            Tensor::flat("index.ceilings", "F32", &index.ceilings),
+            Tensor::flat("index.probabilities", "F32", &index.probabilities),
             Tensor::flat("kinds", "U32", &graph.kinds),
         ];
-        tensors.extend(Tensor::lists("calibration.bounds", "F32", &calibration.bounds));
+        tensors.extend(Tensor::lists("index.bounds", "F32", &index.bounds));
+        tensors.extend(Tensor::lists("index.tails", "U32", &index.tails));
         tensors.extend(Tensor::lists("ranges", "U32", &graph.ranges));
         tensors.extend(Tensor::lists("edges.heads", "U32", &graph.edges.heads));
         tensors.extend(Tensor::lists("edges.tails", "U32", &graph.edges.tails));
@@ -246,15 +249,14 @@ impl Reader {
             relations: self.array("calibration.relations", directions * 2 * dim)?,
             row_bias: self.array("calibration.row_bias", graph.edges.row_count())?,
             default_bias: self.array("calibration.default_bias", directions)?,
-            bounds: self.lists("calibration.bounds", directions)?,
         };
+        let bounds: Lists<f32> = self.lists("index.bounds", directions)?;
         for directed in graph.relations().flat_map(|(id, _)| [id.forward(), id.backward()]) {
-            require(
-                [0, graph.range(directed.inverse()).len()].contains(&calibration.bounds.get(directed.index()).len()),
-                "bounds",
-            )?;
+            require([0, graph.range(directed.inverse()).len()].contains(&bounds.get(directed.index()).len()), "bounds")?;
         }
-        let model = Model::new(graph, embedding, calibration, training);
+        let tails = self.entity_lists("index.tails", bounds.items.len(), count)?;
+        let (ceilings, probabilities) = (self.array("index.ceilings", directions / 2)?, self.array("index.probabilities", tails.items.len())?);
+        let model = Model::new(graph, embedding, calibration, Index { bounds, ceilings, tails, probabilities }, training);
         if model.is_finite() { Ok(model) } else { Err(damaged("some of its weights are NaN or infinite")) }
     }
 }

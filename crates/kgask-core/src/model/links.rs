@@ -38,7 +38,7 @@ impl Model {
         let end = |directed: Directed| {
             self.ends[directed.index()].get_or_init(|| {
                 let bias = self.calibration.biases(graph, directed);
-                let stored = self.calibration.bounds.get(directed.index());
+                let stored = self.index.bounds(directed);
                 let bound =
                     (0..bias.len()).map(|at| stored.get(at).map_or(1.0, |&logit| sigmoid(logit)).min(MOST_LIKELY));
                 End { bound: bound.collect(), bias }
@@ -110,6 +110,17 @@ impl Link<'_> {
     #[inline]
     pub fn tail_position(&self, entity: EntityId) -> Option<u32> {
         Some(self.tail_positions[entity.index()]).filter(|&position| position != ABSENT)
+    }
+
+    /// Every prediction that is more likely than this is among the [`Link::likely`] ones.
+    pub fn ceiling(&self) -> f32 {
+        self.model.index.ceilings[self.directed.relation.index()]
+    }
+
+    /// The stored predictions from one head, the most likely first.
+    #[inline]
+    pub fn likely(&self, head: u32) -> impl Iterator<Item = (EntityId, f32)> {
+        self.model.index.likely(self.directed, head)
     }
 
     /// Every edge from `heads` that is not among the splits up to `seen`, and is more likely than `floor`.

@@ -2,6 +2,7 @@
 
 mod describe;
 mod file;
+mod index;
 mod links;
 mod output;
 
@@ -9,6 +10,7 @@ use std::sync::OnceLock;
 
 pub use describe::{KindSchema, RelationSchema, Schema};
 pub use file::FORMAT;
+use index::Index;
 use links::End;
 pub(crate) use links::Link;
 pub use output::Output;
@@ -25,6 +27,7 @@ pub struct Model {
     pub(crate) graph: Graph,
     pub(crate) embedding: Embedding,
     pub(crate) calibration: Calibration,
+    index: Index,
     pub(crate) summary: Summary,
     /// Tables for each directed relation and for each range, built when a query first needs them.
     ends: Vec<OnceLock<End>>,
@@ -32,10 +35,10 @@ pub struct Model {
 }
 
 impl Model {
-    fn new(graph: Graph, embedding: Embedding, calibration: Calibration, summary: Summary) -> Self {
+    fn new(graph: Graph, embedding: Embedding, calibration: Calibration, index: Index, summary: Summary) -> Self {
         let (ends, positions) =
             (vec![OnceLock::new(); 2 * graph.relations().len()], vec![OnceLock::new(); graph.ranges.len()]);
-        Self { graph, embedding, calibration, summary, ends, positions }
+        Self { graph, embedding, calibration, index, summary, ends, positions }
     }
 
     /// Trains on the graph's training edges, and tunes and calibrates on its validation edges.
@@ -43,8 +46,14 @@ impl Model {
         let (embedding, summary) = train::train(&graph, options, observer)?;
         let k = summary.calibrated.then(|| missing_per_held_out(&graph, options.missing));
         let calibration = Calibration::fit(&graph, &embedding, k, options.seed, observer);
-        let model = Self::new(graph, embedding, calibration, summary);
-        if model.is_finite() { Ok(model) } else { Err(Error::Diverged { epoch: model.summary.epochs }) }
+        let mut model = Self::new(graph, embedding, calibration, Index::default(), summary);
+        if !model.is_finite() {
+            return Err(Error::Diverged { epoch: model.summary.epochs });
+        }
+        model.index = Index::build(&model, observer);
+        // Those that were built meanwhile know nothing of the index.
+        model.ends.fill(OnceLock::new());
+        Ok(model)
     }
 
     fn is_finite(&self) -> bool {

@@ -84,7 +84,11 @@ impl Resolver<'_> {
     }
 
     fn domain(&self, formula: &Formula, var: Var) -> Result<Domain, Fault> {
-        let ends: Vec<Directed> = formula.atoms().filter_map(|atom| Some(atom.toward(var)?.1)).collect();
+        // The second end of a loop is a variable of its own, under the same name.
+        let is_same =
+            |term: Term| matches!(term, Term::Variable(other) if self.variables[other.0].0 == self.variables[var.0].0);
+        let ends: Vec<Directed> =
+            formula.atoms().flat_map(Atom::ends).filter(|end| is_same(end.0)).map(|end| end.1).collect();
         let mut listed = Vec::new();
         collect_listed(formula, var, &mut listed);
         if ends.is_empty() && listed.is_empty() {
@@ -250,7 +254,7 @@ struct Domain {
 fn collect_listed(formula: &Formula, var: Var, listed: &mut Vec<EntityId>) {
     match formula {
         Formula::Test(tested, Other::Entities(entities), _) if *tested == var => listed.extend_from_slice(entities),
-        Formula::Not(_) => {}
+        Formula::Not(inner) if matches!(**inner, Formula::Test(..)) => {}
         _ => formula.children().iter().for_each(|child| collect_listed(child, var, listed)),
     }
 }

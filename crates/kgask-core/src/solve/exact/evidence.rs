@@ -93,7 +93,8 @@ impl Evaluator<'_> {
             let reached = anchors.iter().flat_map(|&anchor| known(hop.directed, anchor));
             reached.filter_map(|tail| entities.binary_search(tail).ok()).for_each(|at| sums[at] += 1.0);
         } else {
-            let rows: Vec<&[EntityId]> = entities.iter().map(|&entity| known(hop.directed.inverse(), entity)).collect();
+            let mut row = graph.row_finder(hop.directed.inverse());
+            let rows: Vec<&[EntityId]> = entities.iter().map(|&entity| row(entity).map_or(&[][..], |row| row.between(routes.first, seen))).collect();
             let mut is_source = vec![false; graph.entity_count()];
             rows.iter().copied().flatten().chain(&predicting).for_each(|source| is_source[source.index()] = true);
             let sources: Vec<EntityId> = graph.entities().filter(|entity| is_source[entity.index()]).collect();

@@ -95,13 +95,27 @@ fn lower(floor: f32) -> f32 {
     }
 }
 
+/// The best score of each entity, from scores in any order.
+fn best_by_entity(mut scores: Scores) -> Scores {
+    // The stable sort makes use of ascending runs.
+    scores.sort_by_key(|entry| entry.0);
+    scores.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1 = kept.1.max(later.1)).is_some());
+    scores
+}
+
 /// The greater score of each entity.
 fn merge(first: Scores, second: Scores) -> Scores {
-    let mut all = [first, second].concat();
-    // The stable sort finds the two ascending runs.
-    all.sort_by_key(|entry| entry.0);
-    all.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1 = kept.1.max(later.1)).is_some());
-    all
+    if first.is_empty() || second.is_empty() {
+        return if first.is_empty() { second } else { first };
+    }
+    let (mut merged, mut i, mut j) = (Vec::with_capacity(first.len() + second.len()), 0, 0);
+    while let (Some(a), Some(b)) = (first.get(i), second.get(j)) {
+        let (takes_a, takes_b) = (a.0 <= b.0, b.0 <= a.0);
+        merged.push((a.0.min(b.0), f32::max(if takes_a { a.1 } else { 0.0 }, if takes_b { b.1 } else { 0.0 })));
+        (i, j) = (i + usize::from(takes_a), j + usize::from(takes_b));
+    }
+    merged.extend(first[i..].iter().chain(&second[j..]));
+    merged
 }
 
 /// `floors`, raised to the scores that are already `reached`. No score exceeds 1, so entities that have it drop out.
@@ -179,11 +193,11 @@ impl<'a> Evaluator<'a> {
                     }
                     pending.extend(found);
                     if pending.len() > best.len() {
-                        best = merge(std::mem::take(&mut best), std::mem::take(&mut pending));
+                        best = merge(std::mem::take(&mut best), best_by_entity(std::mem::take(&mut pending)));
                     }
                     floors.as_deref().map_or(demand, Demand::Only).lowest_floor()
                 });
-                merge(best, pending)
+                merge(best, best_by_entity(pending))
             }
         }
     }

@@ -1,15 +1,15 @@
 //! One hop: the best source ⊗ truth(source → entity) for each entity.
 //!
-//! Known edges are followed sparsely. Predicted ones are scored in blocks, and only for the rows and columns whose
-//! stored bounds let them change the result.
+//! Known edges and the stored likely ones are followed sparsely. The rest are scored in blocks, and only for the rows
+//! and columns whose bounds let them change the result.
 
 use hashbrown::HashMap;
 
-use super::{Demand, Settings, merge};
+use super::{Demand, Settings, best_by_entity, merge};
 use crate::calibrate::MOST_LIKELY;
 use crate::graph::{Directed, EntityId, Graph, Split};
 use crate::model::{Link, Model};
-use crate::solve::{Scores, strongest};
+use crate::solve::{Scores, TNorm, strongest};
 
 /// Sources that are scored together, so that each column is read from memory once for all of them.
 pub(super) const BLOCK: usize = 32;
@@ -88,9 +88,42 @@ impl<'a> Spreader<'a> {
         if predicted_rows == 0 || sources.is_empty() {
             return (known, edges);
         }
-        let (predicted, cells) =
-            self.follow_predicted(self.model.link(directed), negated, sources, predicted_rows, demand, &known);
-        (if predicted.is_empty() { known } else { merge(known, predicted) }, edges + cells)
+        let link = self.model.link(directed);
+        // The index holds predictions, not the rates that stand in for missing data.
+        let sparse = if negated { known } else { merge(known, self.follow_likely(link, sources, demand)) };
+        let (predicted, cells) = self.follow_predicted(link, negated, sources, predicted_rows, demand, &sparse);
+        (merge(sparse, predicted), edges + cells)
+    }
+
+    fn follow_likely(&self, link: Link, sources: &[(EntityId, f32)], demand: Demand) -> Scores {
+        let (t_norm, lowest, mut reached) = (self.settings.t_norm, demand.lowest_floor(), Vec::new());
+        for &(source, score) in sources {
+            if let Some(head) = link.head_position(source).filter(|&head| t_norm.and(score, link.head_end.bound[head as usize]) > lowest) {
+                reached.extend(link.likely(head).map(|(tail, truth)| (tail, t_norm.and(score, truth))).take_while(|&(_, score)| score > lowest));
+            }
+        }
+        self.best_of(reached.len(), reached.into_iter(), demand)
+    }
+
+    /// The best of the `count` scores that each entity is `reached` with.
+    fn best_of(&self, count: usize, reached: impl Iterator<Item = (EntityId, f32)>, demand: Demand) -> Scores {
+        let entities = self.model.graph.entity_count();
+        if 64 * count < entities {
+            return demand.select(best_by_entity(reached.collect()));
+        }
+        // Non-negative floats order as their bits do, and the maximum of integers has no branch.
+        let mut best = vec![0_u32; entities];
+        reached.for_each(|(entity, score)| best[entity.index()] = best[entity.index()].max(score.to_bits()));
+        let mut scores = Vec::new();
+        for (first, block) in (0..).step_by(32).zip(best.chunks(32)).filter(|(_, block)| block.iter().fold(0, |any, bits| any | bits) != 0) {
+            let (mut found, mut kept) = ([(EntityId(0), 0.0); 33], 0);
+            for (entity, &bits) in (first..).zip(block) {
+                found[kept] = (EntityId(entity), f32::from_bits(bits));
+                kept += usize::from(bits != 0);
+            }
+            scores.extend_from_slice(&found[..kept]);
+        }
+        demand.select(scores)
     }
 
     fn follow_known(&self, directed: Directed, sources: &[(EntityId, f32)], demand: Demand) -> (Scores, usize) {
@@ -121,20 +154,11 @@ impl<'a> Spreader<'a> {
                 return (demand.select(floors.iter().map(|&(entity, _)| (entity, best(entity)))), sources.len());
             }
         }
-        let rows: Vec<(&[EntityId], f32)> =
-            sources.iter().map(|&(source, score)| (graph.tails(directed, source, seen), score)).collect();
+        let mut row = graph.row_finder(directed);
+        let rows: Vec<(&[EntityId], f32)> = sources.iter().filter_map(|&(source, score)| Some((row(source)?.up_to(seen), score))).collect();
         let edges: usize = rows.iter().map(|(tails, _)| tails.len()).sum();
-        if 32 * edges < graph.entity_count() || rows.len() == 1 {
-            let reached = rows.iter().flat_map(|&(tails, score)| tails.iter().map(move |&tail| (tail, score)));
-            return (demand.select(merge(reached.collect(), Vec::new())), edges);
-        }
-        let mut best = vec![0.0_f32; graph.entity_count()];
-        for (tails, score) in rows {
-            tails.iter().for_each(|tail| {
-                best[tail.index()] = if score > best[tail.index()] { score } else { best[tail.index()] }
-            });
-        }
-        (demand.select(graph.entities().zip(best).filter(|&(_, score)| score > 0.0)), edges)
+        let reached = rows.iter().flat_map(|&(tails, score)| tails.iter().map(move |&tail| (tail, score)));
+        (self.best_of(edges, reached, demand), edges)
     }
 
     fn follow_predicted(
@@ -147,8 +171,12 @@ impl<'a> Spreader<'a> {
         known: &Scores,
     ) -> (Scores, usize) {
         let (t_norm, lowest) = (self.settings.t_norm, demand.lowest_floor());
-        // The bounds hold for predictions, not for the rates that stand in for missing data.
-        let bound = |bounds: &[f32], position: u32| if negated { MOST_LIKELY } else { bounds[position as usize] };
+        // What is more likely than the ceiling came from the index, whose value stands.
+        let ceiling = if negated { MOST_LIKELY } else { link.ceiling() };
+        if lowest >= ceiling {
+            return (Vec::new(), 0);
+        }
+        let bound = |bounds: &[f32], position: u32| if negated { ceiling } else { TNorm::Godel.and(ceiling, bounds[position as usize]) };
         let reach = |&(row, score): &(u32, f32)| t_norm.and(score, bound(&link.head_end.bound, row));
         let positioned =
             sources.iter().filter_map(|&(source, score)| Some((EntityId(link.head_position(source)?), score)));
@@ -179,11 +207,10 @@ impl<'a> Spreader<'a> {
             let truths = self.truths(link, negated, &heads, &tails);
             cells += truths.len();
             for (&at, truths) in chosen.iter().zip(truths.chunks_exact(block.len())) {
-                // Non-negative floats order as their bits do, and a maximum of integers vectorises.
                 let best = scores
                     .iter()
                     .zip(truths)
-                    .fold(0, |best, (&score, &truth)| best.max(t_norm.and(score, truth).to_bits() as i32));
+                    .fold(0, |best, (&score, &truth)| best.max(t_norm.and(score, TNorm::Godel.and(ceiling, truth)).to_bits() as i32));
                 let (best, need) = (f32::from_bits(best as u32), &mut columns[at as usize].1);
                 is_improved[at as usize] |= best > *need;
                 *need = need.max(best);

@@ -1,0 +1,54 @@
+//! `latency MODEL QUERIES.jsonl [CASE]`: the time of one query at a time, from its text to its top 10 with their proofs.
+//!
+//! Prints `{case: {shape: {"median", "p99"}}}` in milliseconds.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::Path;
+use std::time::Instant;
+
+use kgask_core::Model;
+use kgask_core::read::Input;
+use kgask_core::solve::{Filter, Method, Request, Solving};
+use serde_json::{Value, json};
+
+const CASES: [(&str, Method, Filter); 5] = [
+    ("exact", Method::Exact, Filter::All),
+    ("exact --novel", Method::Exact, Filter::Novel),
+    ("beam", Method::Beam, Filter::All),
+    ("beam --novel", Method::Beam, Filter::Novel),
+    ("continuous", Method::Continuous, Filter::All),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let args: Vec<String> = std::env::args().collect();
+    let [_, model, queries, only @ ..] = &args[..] else {
+        return Err("usage: latency MODEL QUERIES.jsonl [CASE]".into());
+    };
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global()?;
+    let model = Model::load(Path::new(model))?;
+    let (mut lines, mut by_shape) = (Input::open(Path::new(queries))?.lines(), BTreeMap::<String, Vec<String>>::new());
+    while let batch @ [_, ..] = &lines.batch(usize::MAX)?[..] {
+        for (_, text) in batch {
+            let line: Value = serde_json::from_str(&text.clone()?)?;
+            let field = |name: &str| line[name].as_str().map(String::from).ok_or(format!("a line has no {name}"));
+            by_shape.entry(field("shape")?).or_default().push(field("query")?);
+        }
+    }
+
+    let mut results = json!({});
+    for (case, method, filter) in CASES.into_iter().filter(|(case, ..)| only.iter().all(|only| only == case)) {
+        let request = Request { filter, solving: Solving { method, ..Solving::default() }, ..Request::default() };
+        for (shape, queries) in &by_shape {
+            let time = |query: &String| {
+                let start = Instant::now();
+                model.ask(query, &request).map(|_| 1e3 * start.elapsed().as_secs_f64())
+            };
+            let mut times = queries.iter().map(time).collect::<Result<Vec<f64>, _>>()?;
+            times.sort_by(f64::total_cmp);
+            results[case][shape] = json!({ "median": times[times.len() / 2], "p99": times[times.len() * 99 / 100] });
+        }
+    }
+    println!("{results}");
+    Ok(())
+}

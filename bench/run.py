@@ -1,0 +1,193 @@
+"""Measures kgask beside its baselines in one run, and prints Markdown tables. docs/performance.md has the method."""
+
+import argparse
+import gzip
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+BENCH = Path(__file__).resolve().parent
+RELEASE = BENCH.parent / "target" / "release"
+GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
+QUERY_GRAPHS = GRAPHS[:3]
+PAPER_EPOCHS = 4
+
+
+@dataclass
+class Run:
+    out: str
+    log: str
+    seconds: float
+    megabytes: float
+
+
+def run(*command: str | Path) -> Run:
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=out, stderr=log).pid, 0)
+        seconds = time.perf_counter() - start
+        out.seek(0)
+        log.seek(0)
+        if status != 0:
+            sys.exit(f"{command} failed:\n{log.read()}")
+        return Run(out.read(), log.read(), seconds, usage.ru_maxrss / 1024)
+
+
+def kgask(*arguments: str | Path) -> Run:
+    return run(RELEASE / "kgask", *arguments)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+@dataclass
+class Bench:
+    data: Path
+    work: Path
+    baseline_script: Path
+
+    @cached_property
+    def baseline(self) -> Any:
+        figures = json.loads(run(sys.executable, "-B", self.baseline_script).out)
+        print(f"\nBaseline: {figures}")
+        return figures
+
+    def file(self, graph: str, stem: str) -> Path:
+        return next((self.data / graph).glob(f"{stem}.*"))
+
+    def model(self, graph: str) -> Path:
+        return self.work / f"{Path(graph).name}.kgask"
+
+    def train(self, graph: str, out: Path, *options: str) -> Run:
+        files: list[str | Path] = [self.file(graph, "train"), "--valid", self.file(graph, "valid")]
+        files += ["--test", self.file(graph, "test")]
+        files += [part for nodes in (self.data / graph).glob("nodes.*") for part in ("--nodes", nodes)]
+        return kgask("train", *files, "--out", out, "--format", "json", *options)
+
+    def evaluate(self, model: Path, *options: str | Path) -> Any:
+        return json.loads(kgask("eval", model, "--format", "json", *options).out)
+
+    def links(self) -> None:
+        """Trains each graph with no tuning options. The later parts use these models."""
+
+        def row(graph: str) -> list[object]:
+            trained = self.train(graph, self.model(graph))
+            settings, test = json.loads(trained.out), self.evaluate(self.model(graph))
+            metrics = [f"{test[name]:.3f}" for name in ("mrr", "hits1", "hits10")]
+            cost = [f"{trained.seconds:.1f} s", f"{trained.megabytes:.0f} MB"]
+            return [Path(graph).name, settings["reg"], settings["epochs"], *metrics, *cost]
+
+        table(["Graph", "reg", "Epochs", "Test MRR", "Hits@1", "Hits@10", "Time", "Memory"], map(row, GRAPHS))
+
+    def training(self) -> None:
+        ceiling, paper = self.baseline["product_gflops"], PAPER_EPOCHS * self.baseline["paper_epoch_s"]
+
+        def row(name: str, *options: str) -> list[object]:
+            model = self.work / "short.kgask"
+            trained = self.train("hetionet", model, "--dim", "256", "--reg", "0.03", "--epochs", "3", *options)
+            epochs = [(float(s), float(work)) for s, work in re.findall(r"([\d.]+) s, ([\d.]+) TFLOP", trained.log)]
+            seconds, work = statistics.median_low(epochs)
+            mrr = self.evaluate(model, "--split", "valid")["mrr"]
+            whole = [f"{mrr:.3f}", f"{trained.seconds:.1f} s", f"{paper / trained.seconds:,.0f}x"]
+            return [name, work, f"{seconds:.1f} s", f"{1e3 * work / seconds / ceiling:.0%}", *whole]
+
+        headings = ["Softmax", "TFLOP an epoch", "Epoch", "Of the ceiling", "Valid MRR", "Whole process", "Sooner"]
+        table(headings, [row("sampled (default)"), row("full (`--negatives 0`)", "--negatives", "0")])
+
+    def latency(self) -> None:
+        model, queries, beam = self.model("hetionet"), self.file("hetionet", "test-queries"), self.baseline["beam_ms"]
+        times = json.loads(run(RELEASE / "latency", model, queries).out)
+        with gzip.open(queries, "rt") as lines:
+            by_shape = [(json.loads(line), line) for line in lines]
+
+        def per_query_in_batch(shape: str, *options: str) -> float:
+            batch = [line for parsed, line in by_shape if parsed["shape"] == shape] * 10
+            (self.work / "batch.jsonl").write_text("".join(batch))
+            return 1e3 * kgask("ask", model, "--queries", self.work / "batch.jsonl", *options).seconds / len(batch)
+
+        def row(name: str, milliseconds: dict[str, float]) -> list[object]:
+            return [name, *(f"{milliseconds[shape]:.2f} ({beam[shape] / milliseconds[shape]:.0f}x)" for shape in beam)]
+
+        rows: list[list[object]] = [["PyTorch beam", *(f"{milliseconds:.1f}" for milliseconds in beam.values())]]
+        rows += [row(f"`{case}`", {shape: times[case][shape]["median"] for shape in beam}) for case in times]
+        for case in ("exact", "exact --novel"):
+            rows.append(row(f"`{case}`, 99th percentile", {shape: times[case][shape]["p99"] for shape in beam}))
+            rows.append(row(f"`{case}`, batch", {shape: per_query_in_batch(shape, *case.split()[1:]) for shape in beam}))
+        table(["Milliseconds", *beam], rows)
+        paths = [parsed["query"] for parsed, _ in by_shape if parsed["shape"] == "2p"][:51]
+        whole = 1e3 * statistics.median(kgask("ask", model, query).seconds for query in paths)
+        print(f"\nA whole `kgask ask` process for a 2p query: {whole:.0f} ms")
+
+    def queries(self) -> None:
+        for graph in QUERY_GRAPHS:
+            result = self.evaluate(self.model(graph), "--queries", self.file(graph, "test-queries"))
+            columns = {**result["shapes"], "mean": result}
+            rows = [[name, *(f"{column[name]:.3f}" for column in columns.values())] for name in ("mrr", "hits3")]
+            for part in ("partly_known", "fully_predicted"):
+                cells = (f"{column[part]['mrr']:.3f}" if column[part]["count"] else "" for column in columns.values())
+                rows.append([f"mrr, {part.replace('_', ' ')}", *cells])
+            table([graph, *columns], rows)
+
+    def calibration(self) -> None:
+        bins = {graph: self.evaluate(self.model(graph), "--calibration")["bins"] for graph in QUERY_GRAPHS[:2]}
+        headings = ["Found / promised", *(f"{one['above']} to {one['up_to']}" for one in bins["hetionet"])]
+        table(headings, ([graph, *(f"{one['ratio']:.2f}" for one in own)] for graph, own in bins.items()))
+
+    def published(self, per_shape: int = 500) -> None:
+        """The published methods on FB15k-237, each shape's settings chosen on validation queries."""
+        model = self.model("fb15k-237")
+
+        def hits3(split: str, shape: str, options: str, most: int | None) -> float:
+            with gzip.open(self.file("fb15k-237", f"{split}-queries"), "rt") as lines:
+                own = [line for line in lines if json.loads(line)["shape"] == shape]
+            (self.work / "shape.jsonl").write_text("".join(own[:: max(1, len(own) // (most or len(own)))]))
+            arguments = ["--queries", self.work / "shape.jsonl", "--split", split, *options.split()]
+            return float(self.evaluate(model, *arguments)["hits3"])
+
+        def row(name: str, variants: list[str]) -> list[object]:
+            found = []
+            for shape in shapes:
+                # Raw scores are no truth values, so the product cannot take their union.
+                usable = [one for one in variants if "u" not in shape or "raw --t-norm product" not in one]
+                sample = per_shape // 5 if shape == "3p" else per_shape
+                best = max(usable, key=lambda options: hits3("valid", shape, options, sample))
+                found.append(hits3("test", shape, best, 2 * sample))
+            means = [statistics.mean(found), statistics.mean(found[1:])]
+            return [name, *(f"{value:.3f}" for value in found + means)]
+
+        shapes, t_norms = ["1p", "2p", "3p", "2i", "3i", "ip", "pi", "2u", "up"], ["product", "godel"]
+        beams = [f"--method beam --scaling {s} --t-norm {t}" for s in ("raw", "sigmoid", "minmax") for t in t_norms]
+        methods = {"published beam": beams, "continuous": [f"--method continuous --t-norm {t}" for t in t_norms]}
+        table(["Hits@3", *shapes, "mean", "without 1p"], (row(*method) for method in methods.items()))
+
+
+def main() -> None:
+    parts = ["links", "training", "latency", "queries", "calibration", "published"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")
+    parser.add_argument("--work", type=Path, default=BENCH.parent / "target" / "bench", help="where models are kept")
+    parser.add_argument("--baseline", type=Path, default=BENCH / "pytorch_baseline.py", help="another baseline script")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=BENCH, check=True)
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(arguments.data, arguments.work, arguments.baseline)
+    for part in arguments.only:
+        getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,244 @@
+//! Every set of kernels that this CPU runs, against the plain reference.
+
+mod reference;
+
+use kgask_compute::{Batch, Candidates, Cpu, Entities, Example, Hyper, Row, Scan, Target, Trainer};
+use rand::seq::{IndexedRandom, index};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use reference::Plain;
+
+const RELATIONS: usize = 5;
+
+fn subset(random: &mut Pcg64Mcg, of: usize, count: usize) -> Vec<u32> {
+    let mut ids: Vec<u32> = index::sample(random, of, count).iter().map(|id| id as u32).collect();
+    ids.sort_unstable();
+    ids
+}
+
+fn random_weights(random: &mut Pcg64Mcg, dim: usize, rows: usize) -> Vec<f32> {
+    let scale = 1.5 * (dim as f32).powf(-1.0 / 6.0);
+    (0..2 * dim * rows).map(|_| random.random_range(-scale..scale)).collect()
+}
+
+/// A batch with its own memory.
+struct Case {
+    ids: Vec<u32>,
+    bias: Vec<f32>,
+    rows: Vec<(u32, u32, Vec<u32>, f32)>,
+}
+
+impl Case {
+    fn new(random: &mut Pcg64Mcg, entities: usize, candidates: usize, rows: usize, sampled: bool) -> Self {
+        let ids = subset(random, entities, candidates);
+        let row = |_| {
+            let count = random.random_range(1..=3);
+            let labels = ids.choose_multiple(random, count).copied().collect();
+            (
+                random.random_range(0..entities as u32),
+                random.random_range(0..RELATIONS as u32),
+                labels,
+                random.random_range(0.2..1.0),
+            )
+        };
+        let rows: Vec<(u32, u32, Vec<u32>, f32)> = (0..rows).map(row).collect();
+        let bias = ids
+            .iter()
+            .filter(|_| sampled)
+            .map(|id| if rows.iter().any(|row| row.2.contains(id)) { 0.0 } else { 1.5 })
+            .collect();
+        Self { ids, bias, rows }
+    }
+
+    fn with<T>(&self, work: impl FnOnce(Batch) -> T) -> T {
+        let examples: Vec<Example> = (self.rows.iter())
+            .map(|(head, relation, labels, share)| {
+                let excluded = Some(*head).filter(|head| !labels.contains(head));
+                Example { head: *head, relation: *relation, tails: Target { labels, share: *share, excluded } }
+            })
+            .collect();
+        work(Batch { examples: &examples, candidates: Candidates { ids: &self.ids, bias: &self.bias } })
+    }
+}
+
+fn trainer(cpu: Cpu, dim: usize, entities: usize, weights: &[f32]) -> Trainer {
+    Trainer::new(cpu, dim, entities, RELATIONS, |row, vector| {
+        vector.copy_from_slice(&weights[2 * dim * row..][..2 * dim])
+    })
+}
+
+fn plain(dim: usize, entities: usize, weights: &[f32]) -> Plain {
+    Plain { dim, entities, weights: weights.iter().map(|&weight| f64::from(weight)).collect() }
+}
+
+#[test]
+fn the_reference_gradient_matches_finite_differences() {
+    let mut random = Pcg64Mcg::seed_from_u64(1);
+    let hyper = Hyper { rate: 0.1, reg: 0.07, relation_prediction: 0.6 };
+    let mut model = plain(3, 12, &random_weights(&mut random, 3, 12 + RELATIONS));
+    Case::new(&mut random, 12, 10, 4, true).with(|batch| {
+        for (at, slope) in model.gradient(batch, hyper).into_iter().enumerate() {
+            let [above, below] = [1e-5, -2e-5].map(|shift| {
+                model.weights[at] += shift;
+                let (entropy, penalty) = model.loss(batch, hyper);
+                entropy + penalty
+            });
+            model.weights[at] += 1e-5;
+            assert!(((above - below) / 2e-5 - slope).abs() < 1e-6, "weight {at}");
+        }
+    });
+}
+
+#[test]
+fn training_steps_match_the_reference() {
+    let shapes =
+        [(1, 3, 1, 1), (2, 4, 2, 3), (7, 40, 33, 65), (32, 150, 97, 130), (33, 450, 401, 20), (100, 60, 59, 64)];
+    for (number, (dim, entities, candidates, rows)) in shapes.into_iter().enumerate() {
+        for cpu in Cpu::available() {
+            let mut random = Pcg64Mcg::seed_from_u64(number as u64);
+            let hyper = Hyper { rate: 0.05, reg: 0.05, relation_prediction: [0.0, 0.5][number % 2] };
+            let tolerance = if cpu.rounds() { 2e-2 } else { 2e-5 };
+            let mut trainer = trainer(cpu, dim, entities, &random_weights(&mut random, dim, entities + RELATIONS));
+            let mut squares = vec![0.0; 2 * dim * (entities + RELATIONS)];
+            // Adagrad's first step shows only the gradient's sign; the later ones show its size.
+            for step in 0..3 {
+                Case::new(&mut random, entities, candidates, rows, step == 1).with(|batch| {
+                    let before = plain(dim, entities, &trainer.exact_weights());
+                    let (loss, expected, gradient) =
+                        (trainer.step(batch, hyper), before.loss(batch, hyper).0, before.gradient(batch, hyper));
+                    let place = format!("{}, shape {number}, step {step}", cpu.name());
+                    assert!(
+                        (loss - expected).abs() <= tolerance * (1.0 + expected / 10.0),
+                        "{place}: loss {loss}, not {expected}"
+                    );
+                    squares.iter_mut().zip(&gradient).for_each(|(square, slope)| *square += slope * slope);
+                    for (at, after) in trainer.exact_weights().into_iter().enumerate() {
+                        let size: f64 = f64::sqrt(squares[at]) + 1e-10;
+                        let row = at - at % (2 * dim);
+                        let row_size =
+                            squares[row..row + 2 * dim].iter().fold(0.0, |most: f64, square| most.max(square.sqrt()));
+                        let moved = (before.weights[at] - f64::from(after)) / f64::from(hyper.rate);
+                        assert!(
+                            (moved - gradient[at] / size).abs() <= 1e-5 + 3.0 * tolerance * row_size / size,
+                            "{place}, weight {at}: moved {moved}, not {}",
+                            gradient[at] / size
+                        );
+                    }
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn training_does_not_depend_on_the_threads() {
+    let train = |threads: usize| {
+        let mut random = Pcg64Mcg::seed_from_u64(2);
+        let mut trainer = trainer(Cpu::default(), 20, 2000, &random_weights(&mut random, 20, 2000 + RELATIONS));
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            for _ in 0..4 {
+                Case::new(&mut random, 2000, 1800, 150, false)
+                    .with(|batch| trainer.step(batch, Hyper { rate: 0.1, reg: 0.03, relation_prediction: 1.0 }));
+            }
+        });
+        trainer.exact_weights()
+    };
+    assert!(train(1) == train(5));
+}
+
+/// Stored entities and one relation, with the reference that holds the same numbers.
+fn stored(random: &mut Pcg64Mcg, dim: usize, count: usize) -> (Vec<u32>, Vec<f32>, Plain) {
+    let weights = random_weights(random, dim, count + 1);
+    let (entities, relation) = weights.split_at(2 * dim * count);
+    let words: Vec<u32> =
+        entities.chunks(2 * dim).flat_map(|row| (0..dim).map(|k| Entities::word(row[k], row[dim + k]))).collect();
+    let rounded: Vec<f32> = (0..count as u32)
+        .flat_map(|id| Entities { words: &words, dim }.vector(id))
+        .chain(relation.iter().copied())
+        .collect();
+    (words, relation.to_vec(), plain(dim, count, &rounded))
+}
+
+#[test]
+fn scores_match_the_reference_and_do_not_depend_on_their_neighbours() {
+    for (dim, heads, tails) in [(1, 1, 1), (5, 2, 3), (16, 7, 17), (37, 9, 50), (256, 33, 21)] {
+        let mut random = Pcg64Mcg::seed_from_u64(dim as u64);
+        let (words, relation, reference) = stored(&mut random, dim, 60);
+        let (entities, heads, tails) =
+            (Entities { words: &words, dim }, subset(&mut random, 60, heads), subset(&mut random, 60, tails));
+        for cpu in Cpu::available() {
+            let run = |heads: &[u32], tails: &[u32]| {
+                let mut scores = vec![0.0; heads.len() * tails.len()];
+                cpu.scores(entities, &cpu.queries(entities, heads.iter().copied(), &relation), tails, &mut scores);
+                let mut probabilities = scores.clone();
+                cpu.probabilities(&mut probabilities, &vec![-1.0; heads.len()], &vec![0.25; tails.len()], 0.9);
+                scores.into_iter().zip(probabilities).collect::<Vec<_>>()
+            };
+            for (at, (score, probability)) in run(&heads, &tails).into_iter().enumerate() {
+                let (head, tail) = (heads[at % heads.len()], tails[at / heads.len()]);
+                let expected = reference.score([head as usize, 60, tail as usize]);
+                assert!((f64::from(score) - expected).abs() < 1e-5, "{}", cpu.name());
+                assert!((f64::from(probability) - (1.0 / (1.0 + (0.75 - expected).exp())).min(0.9)).abs() < 1e-5);
+                assert_eq!(run(&[head], &[tail]), [(score, probability)]);
+            }
+        }
+    }
+}
+
+#[test]
+fn row_statistics_match_the_reference() {
+    for (dim, count, candidates, heads) in [(2, 9, 5, 1), (20, 100, 64, 13), (65, 300, 203, 110)] {
+        let mut random = Pcg64Mcg::seed_from_u64(dim as u64);
+        let (words, relation, reference) = stored(&mut random, dim, count);
+        let (ids, heads) = (subset(&mut random, count, candidates), subset(&mut random, count, heads));
+        let known: Vec<Vec<u32>> = heads.iter().map(|_| subset(&mut random, count, 3)).collect();
+        let rows: Vec<Row> = heads
+            .iter()
+            .zip(&known)
+            .map(|(&head, known)| Row { head, relation: &relation, known, excluded: Some(head) })
+            .collect();
+        let score = |row: &Row, tail: u32| reference.score([row.head as usize, count, tail as usize]);
+        let is_open = |row: &Row, tail: u32| tail != row.head && !row.known.contains(&tail);
+        for cpu in Cpu::available() {
+            let (scan, slack) =
+                (Scan::new(cpu, Entities { words: &words, dim }, &ids), if cpu.rounds() { 0.03 } else { 1e-4 });
+            let ranks = scan.ranks(&rows, &rows.iter().map(|row| row.known).collect::<Vec<_>>());
+            let softmaxes = scan.softmaxes(&rows, &vec![2000.0; rows.len()], &vec![0.5; rows.len()]);
+            let maxima = scan.maxima(&rows, &vec![1.0; rows.len()], &vec![-3.0; ids.len()], -1.0, usize::MAX);
+            let is_tight = |bound: f32, scores: &mut dyn Iterator<Item = f64>| {
+                scores.reduce(f64::max).is_none_or(|most| (most - 2.0..most - 1.7).contains(&f64::from(bound)))
+            };
+            for (at, row) in rows.iter().enumerate() {
+                let open = || ids.iter().copied().filter(|&tail| is_open(row, tail));
+                for (&tail, rank) in row.known.iter().zip(&ranks[at]) {
+                    assert_eq!(rank.is_some(), ids.contains(&tail) && tail != row.head);
+                    let above = |margin: f64| {
+                        open().filter(|&other| score(row, other) > score(row, tail) + margin).count() as u32
+                    };
+                    assert!(
+                        rank.is_none_or(|rank| above(slack) <= rank.ahead && rank.ahead + rank.tied <= above(-slack))
+                    );
+                }
+                let unknown: f64 = open().map(|tail| score(row, tail).exp()).sum();
+                let all: f64 = ids.iter().filter(|&&tail| tail != row.head).map(|&tail| score(row, tail).exp()).sum();
+                assert!(
+                    (f64::from(softmaxes[at].unknown) - unknown.ln()).abs() < slack
+                        && (f64::from(softmaxes[at].all) - all.ln()).abs() < slack
+                );
+                for &tail in &ids {
+                    let expected = if is_open(row, tail) { 2000.0 * score(row, tail).exp() / unknown } else { 0.0 };
+                    let drawn = softmaxes[at].drawn.iter().filter(|&&drawn| drawn == tail).count() as f64;
+                    assert!((drawn - expected).abs() <= expected.min(1.0).ceil() + expected * slack);
+                }
+                for (position, &tail) in (0..).zip(&ids) {
+                    let (is_listed, score) = (maxima.above.as_ref().unwrap()[at].contains(&position), score(row, tail));
+                    assert!(if is_listed { is_open(row, tail) && score > 0.7 } else { !is_open(row, tail) || score <= 1.0 });
+                }
+                assert!(is_tight(maxima.rows[at], &mut open().map(|tail| score(row, tail))));
+            }
+            for (&tail, &bound) in ids.iter().zip(&maxima.columns) {
+                assert!(is_tight(bound, &mut rows.iter().filter(|row| is_open(row, tail)).map(|row| score(row, tail))));
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What one pass over all pairs leaves for the solver: the likely edges, and bounds on all others.
+//!
+//! Most queries' best answers rest on likely edges only, and then need no score computed at all.
+
+use kgask_compute::{Row, Scan};
+use rayon::prelude::*;
+
+use super::Model;
+use crate::calibrate::MOST_LIKELY;
+use crate::control::Observer;
+use crate::graph::{Array, Directed, EntityId, Graph, Lists, RelationId, Split};
+
+/// Edges more likely than this are stored. Probabilities add up to the missing edges, so there are few.
+const CEILING: f32 = 0.1;
+/// A relation stores no edge if it has more likely ones than this many for each training edge, plus a thousand.
+const MOST_PER_EDGE: usize = 8;
+/// Pairs that are always worth scoring: under a second's work.
+const FREE_PAIRS: usize = 1 << 28;
+
+pub(super) struct Index {
+    /// For each directed relation, a bound on the logits from each possible head. Empty where that cost too much.
+    pub bounds: Lists<f32>,
+    /// For each relation, the probability above which all its edges are stored.
+    pub ceilings: Array<f32>,
+    /// For each of the bounds, its head's likely tails, best first; and their probabilities.
+    pub tails: Lists<EntityId>,
+    pub probabilities: Array<f32>,
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self { bounds: Lists::default(), ceilings: Vec::new().into(), tails: Lists::default(), probabilities: Vec::new().into() }
+    }
+}
+
+impl Index {
+    pub fn bounds(&self, directed: Directed) -> &[f32] {
+        if self.ceilings.is_empty() { &[] } else { self.bounds.get(directed.index()) }
+    }
+
+    #[inline]
+    pub fn likely(&self, directed: Directed, head: u32) -> impl Iterator<Item = (EntityId, f32)> {
+        let row = self.bounds.span(directed.index()..directed.index() + 1).nth(head as usize);
+        let span = row.map_or(0..0, |row| self.tails.span(row..row + 1));
+        self.tails.items[span.clone()].iter().copied().zip(self.probabilities[span].iter().copied())
+    }
+
+    pub fn build(model: &Model, observer: &dyn Observer) -> Self {
+        let Model { graph, embedding, calibration, .. } = model;
+        let chosen = affordable(graph);
+        let (total, mut done) = (chosen.iter().map(|&id| pairs(graph, id)).sum::<usize>(), 0);
+        let mut bounds = vec![Vec::new(); 2 * graph.relations().len()];
+        let mut likely: Vec<Vec<Vec<(EntityId, f32)>>> = vec![Vec::new(); bounds.len()];
+        let mut ceilings = vec![MOST_LIKELY; graph.relations().len()];
+        for id in chosen {
+            let (forward, backward, link) = (id.forward(), id.backward(), model.link(id.forward()));
+            let row = |&head: &EntityId| Row { relation: calibration.relation(forward), ..embedding.row(graph, forward, head, graph.tails(forward, head, Split::Train)) };
+            let rows: Vec<Row> = link.heads.iter().map(row).collect();
+            let (threshold, most) = ((CEILING / (1.0 - CEILING)).ln(), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
+            let scan = Scan::new(embedding.cpu, embedding.table(), EntityId::raw(link.tails));
+            let maxima = scan.maxima(&rows, &calibration.biases(graph, forward), &calibration.biases(graph, backward), threshold, most);
+            (bounds[forward.index()], bounds[backward.index()]) = (maxima.rows, maxima.columns);
+
+            let (mut by_head, mut by_tail) = (vec![Vec::new(); link.heads.len()], vec![Vec::new(); link.tails.len()]);
+            if let Some(above) = maxima.above {
+                ceilings[id.index()] = CEILING;
+                let exact: Vec<Vec<f32>> = above.par_iter().enumerate().map(|(head, tails)| link.probabilities(&[head as u32], tails)).collect();
+                for (head, (tails, probabilities)) in above.into_iter().zip(exact).enumerate() {
+                    for (tail, probability) in tails.into_iter().zip(probabilities).filter(|&(_, probability)| probability > CEILING) {
+                        by_head[head].push((link.tails[tail as usize], probability));
+                        by_tail[tail as usize].push((link.heads[head], probability));
+                    }
+                }
+            }
+            (likely[forward.index()], likely[backward.index()]) = (by_head, by_tail);
+            done += pairs(graph, id);
+            observer.progress("indexing predictions", done as f64 / total as f64);
+        }
+
+        likely.par_iter_mut().flatten().for_each(|row| row.sort_by(|a, b| b.1.total_cmp(&a.1)));
+        let rows = || likely.iter().flatten();
+        Self {
+            bounds: bounds.into_iter().collect(),
+            ceilings: ceilings.into(),
+            tails: rows().map(|row| row.iter().map(|edge| edge.0).collect::<Vec<_>>()).collect(),
+            probabilities: rows().flatten().map(|edge| edge.1).collect::<Vec<_>>().into(),
+        }
+    }
+}
+
+fn pairs(graph: &Graph, id: RelationId) -> usize {
+    graph.range(id.backward()).len() * graph.range(id.forward()).len()
+}
+
+/// The cheapest relations, up to the work of scoring each row of edges once.
+fn affordable(graph: &Graph) -> Vec<RelationId> {
+    let mut left = FREE_PAIRS + graph.directions().map(|directed| graph.rows(directed).len() * graph.range(directed).len()).sum::<usize>();
+    let mut relations: Vec<RelationId> = graph.relations().map(|(id, _)| id).filter(|&id| pairs(graph, id) > 0).collect();
+    relations.sort_by_key(|&id| pairs(graph, id));
+    relations.retain(|&id| left.checked_sub(pairs(graph, id)).map(|rest| left = rest).is_some());
+    relations
+}

@@ -1,0 +1,199 @@
+//! What makes a list of answers usable, on the example graph.
+
+use kgask_core::control::SILENT;
+use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::read::{EdgeRows, Input};
+use kgask_core::solve::{Answers, Filter, Method, Proof, RankBy, Request, Solving};
+
+use crate::{PHARMACOLOGY, build, raw, train, triple};
+
+const CYSTIC_FIBROSIS: &str = r#"?drug : targets(?drug, ?p), associated_with(?p, "cystic fibrosis")"#;
+
+fn novel() -> Request {
+    Request { filter: Filter::Novel, ..Request::default() }
+}
+
+fn names(result: &Answers) -> Vec<&str> {
+    result.answers.iter().map(|answer| answer.entity.name.as_str()).collect()
+}
+
+#[test]
+fn a_withheld_fact_comes_back_with_its_proof() {
+    for method in [Method::Exact, Method::Beam] {
+        let result = PHARMACOLOGY
+            .ask(CYSTIC_FIBROSIS, &Request { solving: Solving { method, ..Solving::default() }, ..novel() })
+            .unwrap();
+        let edges = result.answers[0].proofs[0].supporting_edges();
+        let edges: Vec<_> = edges.iter().map(|edge| (&edge.head.name[..], &edge.tail.name[..], edge.known)).collect();
+        assert_eq!(edges, [("tezacaftor", "CFTR", false), ("CFTR", "cystic fibrosis", true)]);
+    }
+}
+
+#[test]
+fn the_continuous_method_finds_the_drugs_and_names_the_protein() {
+    let result = PHARMACOLOGY
+        .ask(
+            CYSTIC_FIBROSIS,
+            &Request { solving: Solving { method: Method::Continuous, ..Solving::default() }, ..Request::default() },
+        )
+        .unwrap();
+    assert!(names(&result).contains(&"ivacaftor") && !result.exact, "{:?}", names(&result));
+    assert!(["CFTR", "SCNN1A"].contains(&&result.answers[0].proofs[0].supporting_edges()[0].tail.name[..]));
+}
+
+#[test]
+fn missing_data_is_no_evidence_under_not() {
+    let model = train(build(raw(&[
+        "a treats d; b treats d; c treats d; e treats d; a causes nausea; b causes nausea; c causes rash; a causes rash",
+    ])));
+    let result = model.ask(r#"?x : treats(?x, "d"), not causes(?x, "nausea")"#, &Request::default()).unwrap();
+    assert_eq!(names(&result), ["c", "e"]);
+    // Two of the three drugs with a record cause nausea.
+    assert!((result.answers[1].score - 1.0 / 3.0).abs() < 1e-6);
+    assert!(matches!(&result.answers[1].proofs[0].children()[1].children()[0], Proof::Edge(edge) if edge.no_data));
+}
+
+#[test]
+fn an_entity_is_never_its_own_prediction_where_no_edge_is_a_loop() {
+    let model = train(build(raw(&["a like b; b like c; c like a; d like a; a same a; b same c; c same b"])));
+    assert!(!names(&model.ask(r#"?x : like("a", ?x)"#, &Request::default()).unwrap()).contains(&"a"));
+    assert!(model.probability(triple(model.graph(), "b", "same", "b")) > 0.0);
+}
+
+#[test]
+fn known_answers_are_ordered_by_their_proofs_and_avoid_hubs() {
+    let model = train(build(raw(&[
+        "d has hub; d has rare; d has third; a binds hub; z binds hub; z binds rare; z binds third; m binds hub; m binds rare; b binds hub",
+    ])));
+    let query = r#"?x : binds(?x, ?g), has("d", ?g)"#;
+    let result = model.ask(query, &Request { top: 3, proofs: 5, ..Request::default() }).unwrap();
+    assert_eq!((&names(&result)[..2], result.more_tied, result.known_count), (&["z", "m"][..], 1, 4));
+    let through: Vec<_> =
+        result.answers[0].proofs.iter().map(|proof| &proof.supporting_edges()[0].tail.name[..]).collect();
+    assert_eq!(through, ["third", "rare", "hub"]);
+}
+
+#[test]
+fn answers_that_share_a_predicted_edge_form_a_group_and_name_their_hub() {
+    let query = r#"?drug : targets("tezacaftor", ?p), targets(?drug, ?p), ?drug != "tezacaftor""#;
+    let result = PHARMACOLOGY.ask(query, &Request { top: 3, ..novel() }).unwrap();
+    assert!(result.answers.iter().all(|answer| answer.group == Some(1)), "{result:?}");
+    assert_eq!(result.hubs[0].exclude, r#"?p != "CFTR""#);
+    let others = PHARMACOLOGY.ask(&format!("{query}, {}", result.hubs[0].exclude), &novel()).unwrap();
+    assert!(others.answers.iter().all(|answer| !answer.proofs[0].to_string().contains("CFTR")));
+}
+
+#[test]
+fn ranking_by_all_proofs_sums_over_a_list() {
+    let diseases = ["hypertension", "heart failure", "asthma"];
+    let lists = [("mine".into(), diseases.into_iter().chain(["no such thing"]).map(String::from).collect())].into();
+    let result = PHARMACOLOGY
+        .ask(
+            "?drug : treats(?drug, $mine)",
+            &Request { rank_by: RankBy::AllProofs, top: 60, lists, ..Request::default() },
+        )
+        .unwrap();
+    assert!(
+        result.warnings[0].contains("lacks 1 of the 4")
+            && result.answers.is_sorted_by(|a, b| a.all_proofs >= b.all_proofs)
+    );
+    for answer in &result.answers {
+        let score = |disease: &str| {
+            PHARMACOLOGY
+                .explain(&format!("?x : treats(?x, {disease:?})"), &answer.entity.id, &Request::default())
+                .unwrap()
+                .answers[0]
+                .score
+        };
+        assert!(
+            (answer.all_proofs.unwrap() - diseases.map(score).into_iter().map(f64::from).sum::<f64>()).abs() < 1e-3
+        );
+    }
+}
+
+#[test]
+fn explaining_what_is_no_answer_shows_what_fails() {
+    let result = PHARMACOLOGY
+        .explain(
+            r#"?drug : treats(?drug, "depression"), not causes(?drug, "nausea")"#,
+            "fluoxetine",
+            &Request::default(),
+        )
+        .unwrap();
+    assert_eq!((result.answers[0].rank, result.answers[0].score), (0, 0.0));
+    assert_eq!(
+        result.answers[0].proofs[0].to_string(),
+        "treats(fluoxetine, depression) [known] and not causes(fluoxetine, nausea) [known]"
+    );
+}
+
+#[test]
+fn a_batch_answers_each_line_as_if_alone_and_goes_on_after_errors() {
+    let queries = [CYSTIC_FIBROSIS, "?x : nonsense", r#"?x : treats("imatinib", ?x)"#];
+    let text = queries.map(|query| format!("{}\n", serde_json::json!({ "query": query }))).concat() + "not json\n";
+    for method in [Method::Exact, Method::Beam, Method::Continuous] {
+        let request = Request { solving: Solving { method, ..Solving::default() }, ..Request::default() };
+        let batch =
+            PHARMACOLOGY.ask_batch(&mut Input::new("q.jsonl", text.as_bytes()).unwrap().lines(), &request).unwrap();
+        for (line, query) in batch.iter().zip(queries) {
+            assert_eq!(line.answers, PHARMACOLOGY.ask(query, &request).ok());
+        }
+        assert!(batch[1].error.as_ref().unwrap().starts_with("q.jsonl, line 2") && batch[3].error.is_some());
+    }
+}
+
+#[test]
+fn a_triple_scores_the_same_alone_in_a_file_and_from_either_end() {
+    let rows = [
+        "imatinib\ttreats\tasthma",
+        "nobody\ttreats\tasthma",
+        "tezacaftor\ttargets\tCFTR",
+        "short\trow",
+        "ivacaftor\ttargets\tCFTR",
+    ];
+    let score = |text: String| {
+        PHARMACOLOGY
+            .score_batch(&mut EdgeRows::new(Input::new("t", text.as_bytes()).unwrap(), None).unwrap(), &mut 0)
+            .unwrap()
+    };
+    let together = score(rows.join("\n"));
+    assert_eq!(together.iter().map(|row| row.error.is_some()).collect::<Vec<_>>(), [false, true, false, true, false]);
+    assert_eq!((together[2].score, together[4].score), (score(rows[2].into())[0].score, Some(1.0)));
+    for (query, entity) in
+        [(r#"?x : targets(?x, "CFTR")"#, "tezacaftor"), (r#"?x : targets("tezacaftor", ?x)"#, "CFTR")]
+    {
+        assert!(
+            (PHARMACOLOGY.explain(query, entity, &novel()).unwrap().answers[0].score - together[2].score.unwrap())
+                .abs()
+                < 1e-5
+        );
+    }
+}
+
+#[test]
+fn exported_edges_are_all_that_pass_the_floor() {
+    let (model, graph) = (&*PHARMACOLOGY, PHARMACOLOGY.graph());
+    let relation = graph.find_relation("treats").unwrap();
+    let pairs =
+        graph.entities().flat_map(|head| graph.entities().map(move |tail| relation.forward().triple(head, tail)));
+    let expected = pairs
+        .filter(|&pair| model.probability(pair) > 0.05 && !model.is_known(pair, kgask_core::graph::Split::EVERYTHING))
+        .count();
+    assert!(expected > 0);
+    assert_eq!(model.predicted_edges(&["treats".into()], 0.05).unwrap().count(), expected);
+}
+
+#[test]
+fn evaluation_derives_easy_and_hard_answers_from_the_splits() {
+    let model = train(build(raw(&["a r m; m s x; n s w; b r n; b r o; o s y; o s z", "m s w", "m s y; a r p; p s z"])));
+    let line = r#"{"shape": "2p", "query": "?x : r(\"a\", ?v), s(?v, ?x)"}"#;
+    let result = model
+        .evaluate_queries(Input::new("q", line.as_bytes()).unwrap().lines(), &QueryEvaluation::default(), SILENT)
+        .unwrap();
+    let shape = &result.shapes["2p"];
+    // y has the training edge a → m in its proof, and z has none. All four entities of their kind are answers.
+    assert_eq!(
+        (shape.easy_answers, shape.hard_answers, shape.partly_known.count, shape.fully_predicted.count, shape.all.mrr),
+        (2, 2, 1, 1, 1.0)
+    );
+}

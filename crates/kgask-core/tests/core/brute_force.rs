@@ -1,0 +1,194 @@
+//! Queries evaluated by their definition: every variable over every entity.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use kgask_core::Model;
+use kgask_core::graph::{Directed, EntityId, RelationId, Split, Triple};
+use kgask_core::solve::TNorm;
+
+pub const VARIABLES: usize = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    Variable(usize),
+    Entities(Vec<u32>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Formula {
+    Atom { relation: u32, terms: [Term; 2], known: bool },
+    Is(usize, Term),
+    And(Vec<Formula>),
+    Or(Vec<Formula>),
+    Not(Box<Formula>),
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Variable(var) => write!(f, "?v{var}"),
+            Self::Entities(entities) if entities.len() == 1 => write!(f, "\"e{:03}\"", entities[0]),
+            Self::Entities(entities) => write!(
+                f,
+                "{{{}}}",
+                entities.iter().map(|entity| format!("\"e{entity:03}\"")).collect::<Vec<_>>().join(", ")
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let joined = |parts: &[Self], word: &str| parts.iter().map(Self::to_string).collect::<Vec<_>>().join(word);
+        match self {
+            Self::Atom { relation, terms: [head, tail], known } => {
+                write!(f, "{}r{relation}({head}, {tail})", if *known { "known " } else { "" })
+            }
+            Self::Is(var, term) => write!(f, "?v{var} in {term}"),
+            Self::And(parts) => write!(f, "({})", joined(parts, ", ")),
+            Self::Or(parts) => write!(f, "({})", joined(parts, " or ")),
+            Self::Not(inner) => write!(f, "not {inner}"),
+        }
+    }
+}
+
+impl Formula {
+    pub fn text(&self) -> String {
+        format!("?v0 : {self}")
+    }
+
+    fn children(&self) -> &[Self] {
+        match self {
+            Self::And(parts) | Self::Or(parts) => parts,
+            Self::Not(inner) => std::slice::from_ref(inner),
+            _ => &[],
+        }
+    }
+
+    fn uses(&self, var: usize) -> bool {
+        match self {
+            Self::Atom { terms, .. } => terms.contains(&Term::Variable(var)),
+            Self::Is(own, term) => *own == var || *term == Term::Variable(var),
+            _ => self.children().iter().any(|child| child.uses(var)),
+        }
+    }
+
+    /// Whether `entity` fits one of the variable's places in a relation, or is listed for it.
+    fn allows(&self, model: &Model, var: usize, entity: EntityId) -> bool {
+        match self {
+            Self::Atom { relation, terms, .. } => {
+                let ends = [RelationId(*relation).backward(), RelationId(*relation).forward()];
+                terms
+                    .iter()
+                    .zip(ends)
+                    .any(|(term, end)| *term == Term::Variable(var) && model.graph().fits(entity, end))
+            }
+            Self::Is(own, term) => *own == var && matches!(term, Term::Entities(listed) if listed.contains(&entity.0)),
+            Self::Not(inner) if matches!(**inner, Self::Is(..)) => false,
+            _ => self.children().iter().any(|child| child.allows(model, var, entity)),
+        }
+    }
+}
+
+/// The truth of every possible edge of a model: plain, and under `not`.
+pub struct Truths {
+    pub model: Model,
+    table: HashMap<(u32, bool), Vec<f32>>,
+}
+
+impl Truths {
+    pub fn new(model: Model) -> Self {
+        let graph = model.graph();
+        let degree =
+            |directed: Directed, entity: EntityId| graph.tails(directed, entity, Split::EVERYTHING).len() as f32;
+        let mut table = HashMap::new();
+        for ((relation, _), negated) in graph.relations().flat_map(|relation| [(relation, false), (relation, true)]) {
+            let [heads, tails] = [relation.forward(), relation.backward()]
+                .map(|directed| graph.entities().filter(|&it| degree(directed, it) > 0.0).count() as f32);
+            let edges: f32 = graph.entities().map(|it| degree(relation.forward(), it)).sum();
+            let truth = |triple: Triple| match (
+                model.probability(triple),
+                degree(relation.forward(), triple.head),
+                degree(relation.backward(), triple.tail),
+            ) {
+                _ if model.is_known(triple, Split::EVERYTHING) => 1.0,
+                (predicted, ..) if !negated || predicted == 0.0 => predicted,
+                (_, 0.0, 0.0) => edges / heads / tails,
+                (_, 0.0, degree) => (degree / heads).min(0.9999),
+                (_, degree, 0.0) => (degree / tails).min(0.9999),
+                (predicted, ..) => predicted,
+            };
+            let pairs =
+                graph.entities().flat_map(|head| graph.entities().map(move |tail| Triple { head, relation, tail }));
+            table.insert((relation.0, negated), pairs.map(truth).collect());
+        }
+        Self { model, table }
+    }
+
+    /// Each entity's score. `crisp` takes every atom from the graph alone.
+    pub fn scores(&self, formula: &Formula, t_norm: TNorm, crisp: bool) -> Vec<f32> {
+        let entities = self.model.graph().entities();
+        let domains: Vec<Vec<u32>> = (0..VARIABLES)
+            .map(|var| entities.clone().filter(|&it| formula.allows(&self.model, var, it)).map(|it| it.0).collect())
+            .collect();
+        let search = Search { truths: self, t_norm, crisp, domains: &domains };
+        entities
+            .map(|it| {
+                if domains[0].contains(&it.0) {
+                    search.score(formula, [Some(it.0), None, None, None], false)
+                } else {
+                    0.0
+                }
+            })
+            .collect()
+    }
+}
+
+struct Search<'a> {
+    truths: &'a Truths,
+    t_norm: TNorm,
+    crisp: bool,
+    domains: &'a [Vec<u32>],
+}
+
+impl Search<'_> {
+    fn score(&self, formula: &Formula, mut values: [Option<u32>; VARIABLES], negated: bool) -> f32 {
+        let lives_here = |&var: &usize| {
+            values[var].is_none()
+                && formula.uses(var)
+                && formula.children().iter().filter(|child| child.uses(var)).count() != 1
+        };
+        if let Some(var) = (0..VARIABLES).find(lives_here) {
+            let with = |&entity: &u32| {
+                values[var] = Some(entity);
+                self.score(formula, values, negated)
+            };
+            return self.domains[var].iter().map(with).fold(0.0, f32::max);
+        }
+        let options = |term: &Term| match term {
+            Term::Variable(var) => vec![values[*var].unwrap()],
+            Term::Entities(entities) => entities.clone(),
+        };
+        let parts = formula.children().iter().map(|part| self.score(part, values, negated));
+        match formula {
+            Formula::And(_) => parts.fold(1.0, |a, b| if self.t_norm == TNorm::Product { a * b } else { a.min(b) }),
+            Formula::Or(_) => {
+                parts.fold(0.0, |a, b| if self.t_norm == TNorm::Product { a + b - a * b } else { a.max(b) })
+            }
+            Formula::Not(inner) => 1.0 - self.score(inner, values, !negated),
+            Formula::Is(var, term) => f32::from(options(term).contains(&values[*var].unwrap())),
+            Formula::Atom { relation, terms: [heads, tails], known } => {
+                let (table, count) =
+                    (&self.truths.table[&(*relation, negated)], self.truths.model.graph().entity_count());
+                let best = options(heads)
+                    .into_iter()
+                    .flat_map(|head| {
+                        options(tails).into_iter().map(move |tail| table[head as usize * count + tail as usize])
+                    })
+                    .fold(0.0, f32::max);
+                if *known || self.crisp { best.floor() } else { best }
+            }
+        }
+    }
+}

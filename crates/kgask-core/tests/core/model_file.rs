@@ -1,0 +1,101 @@
+//! Saving and opening models.
+
+use std::fs;
+use std::path::Path;
+
+use kgask_core::control::{ModelFault, SILENT};
+use kgask_core::model::Output;
+use kgask_core::solve::Request;
+use kgask_core::train::TrainOptions;
+use kgask_core::{Error, Model};
+
+use crate::{PHARMACOLOGY, build, pharmacology, quick, raw, train};
+
+fn bytes(model: &Model) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model");
+    model.save(&Output::for_model(&path).unwrap()).unwrap();
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    fs::read(path).unwrap()
+}
+
+fn open(bytes: &[u8]) -> Result<Model, ModelFault> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    Model::load(file.path())
+        .map_err(|error| if let Error::Model { fault, .. } = error { fault } else { panic!("{error}") })
+}
+
+#[test]
+fn a_saved_model_answers_the_same_and_saves_the_same() {
+    let saved = bytes(&PHARMACOLOGY);
+    let (opened, query) =
+        (open(&saved).unwrap(), r#"?x : targets(?x, ?p), associated_with(?p, "asthma"), not causes(?x, "nausea")"#);
+    let request = Request { top: 50, ..Request::default() };
+    assert_eq!(opened.ask(query, &request).unwrap(), PHARMACOLOGY.ask(query, &request).unwrap());
+    assert!(bytes(&opened) == saved);
+    assert_eq!(
+        safetensors::SafeTensors::deserialize(&saved).unwrap().tensor("entities").unwrap().shape(),
+        [opened.graph().entity_count(), 32, 2]
+    );
+}
+
+#[test]
+fn the_seed_alone_decides_the_model() {
+    let saved = |seed, threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        bytes(
+            &pool
+                .install(|| Model::train(pharmacology(), &TrainOptions { seed, reg: None, ..quick() }, SILENT))
+                .unwrap(),
+        )
+    };
+    assert!(saved(1, 1) == saved(1, 3) && saved(1, 1) != saved(2, 1));
+}
+
+#[test]
+fn ids_stay_text() {
+    let model = open(&bytes(&train(build(raw(&["nan r NA; null r None; 007 r 7; 7.0 r 7e0"]))))).unwrap();
+    let ids: Vec<&str> = model.graph().entities().map(|entity| model.graph().id(entity)).collect();
+    assert_eq!(ids, ["007", "7", "7.0", "7e0", "NA", "None", "nan", "null"]);
+}
+
+#[test]
+fn any_cut_or_changed_byte_is_refused() {
+    let saved = bytes(&train(build(raw(&["a r b; b r c"]))));
+    for at in (0..saved.len()).step_by(3) {
+        let mut changed = saved.clone();
+        changed[at] ^= 1 << (at % 8);
+        assert!(open(&saved[..at]).is_err() && open(&changed).is_err(), "byte {at}");
+    }
+}
+
+#[test]
+fn foreign_newer_and_nan_files_are_told_apart() {
+    let saved = bytes(&train(build(raw(&["a r b"]))));
+    assert!(matches!(open(b"a\tr\tb\n"), Err(ModelFault::Foreign)));
+
+    let (mut newer, marker) = (saved.clone(), br#"\"format\":"#);
+    newer[saved.windows(marker.len()).position(|window| window == marker).unwrap() + marker.len()] = b'9';
+    assert!(matches!(open(&newer), Err(ModelFault::Newer(9))));
+
+    let (mut nan, first_weight) =
+        (saved[..saved.len() - 4].to_vec(), 8 + u64::from_le_bytes(saved[..8].try_into().unwrap()) as usize);
+    nan[first_weight..first_weight + 2].copy_from_slice(&[0xc0, 0x7f]);
+    nan.extend(crc32fast::hash(&nan).to_le_bytes());
+    assert!(matches!(open(&nan), Err(ModelFault::Damaged(cause)) if cause.contains("NaN")));
+}
+
+#[test]
+fn a_model_of_format_1_still_gives_its_answers() {
+    let model = Model::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/format-1.kgask")).unwrap();
+    let expected: serde_json::Value = serde_json::from_str(include_str!("../stored/format-1.json")).unwrap();
+    let result = model.ask(expected["query"].as_str().unwrap(), &Request::default()).unwrap();
+    assert_eq!(result.answers.len(), 10);
+    for (answer, expected) in result.answers.iter().zip(expected["answers"].as_array().unwrap()) {
+        assert!(
+            answer.entity.name == expected[0] && (f64::from(answer.score) - expected[1].as_f64().unwrap()).abs() < 1e-4,
+            "{answer:?}"
+        );
+    }
+}
