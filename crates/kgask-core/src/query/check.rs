@@ -6,8 +6,13 @@ use super::syntax::{quote_entity, quote_relation};
 use crate::graph::{Directed, Graph};
 
 /// Refuses an atom that can never hold, because an entity or a variable in it is of the wrong kind.
-pub(super) fn kinds(formula: &Formula, graph: &Graph, variables: &[String], text: &str) -> Result<(), Fault> {
-    Checker { graph, variables, text }.check(formula, &[])
+///
+/// Under `or` or `not` the rest of the query may still mean something, so unless the atom is merely the wrong way round
+/// that gives a warning.
+pub(super) fn kinds(formula: &Formula, graph: &Graph, variables: &[String], text: &str) -> Result<Vec<String>, Fault> {
+    let mut warnings = Vec::new();
+    Checker { graph, variables, text }.check(formula, &[], false, &mut warnings)?;
+    Ok(warnings)
 }
 
 struct Checker<'a> {
@@ -18,7 +23,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     /// `around` holds the atoms that must be true together with the formula.
-    fn check(&self, formula: &Formula, around: &[&Atom]) -> Result<(), Fault> {
+    fn check(&self, formula: &Formula, around: &[&Atom], is_nested: bool, warnings: &mut Vec<String>) -> Result<(), Fault> {
         let parts = formula.conjuncts().0;
         let own = parts.iter().filter_map(|part| if let Formula::Atom(atom) = part { Some(atom) } else { None });
         let atoms: Vec<&Atom> = around.iter().copied().chain(own).collect();
@@ -34,10 +39,12 @@ impl Checker<'_> {
                 format!("{relation} leads from {heads} to {tails}; write {relation}({tail}, {head})"),
             );
         }
-        if let Some((atom, cause)) = misfits.into_iter().next() {
-            return Fault::at(&atom.span, cause);
+        match misfits.into_iter().next() {
+            Some((atom, cause)) if is_nested => warnings.push(format!("{} never holds: {cause}", &self.text[atom.span.clone()])),
+            Some((atom, cause)) => return Fault::at(&atom.span, cause),
+            None => {}
         }
-        parts.iter().flat_map(|part| part.children()).try_for_each(|inner| self.check(inner, &atoms))
+        parts.iter().flat_map(|part| part.children()).try_for_each(|inner| self.check(inner, &atoms, true, warnings))
     }
 
     /// Why `atom` cannot hold beside `others`.

@@ -60,7 +60,7 @@ impl Resolver<'_> {
             return Fault::at(&answer.1, format!("the answer ?{} occurs in no condition{others}", answer.0));
         }
         let variables: Vec<String> = self.variables.iter().map(|(name, _)| name.clone()).collect();
-        check::kinds(&formula, self.graph, &variables, self.text)?;
+        self.warnings.extend(check::kinds(&formula, self.graph, &variables, self.text)?);
         self.warnings.extend(check::unconnected(&formula, &variables));
         let domains: Vec<Domain> =
             Var::all(formula.mentions()).map(|var| self.domain(&formula, var)).collect::<Result<_, _>>()?;

@@ -152,7 +152,7 @@ impl<'a> Asking<'a> {
 
     fn answer(&mut self, entry: &Entry, rank: usize) -> Answer {
         let Request { proofs, rank_by, solving, .. } = *self.request;
-        let derivations = self.solver.derivations(entry.entity, proofs);
+        let derivations = self.solver.derivations(entry.entity, entry.merit as f32, proofs);
         let mut proofs: Vec<Proof> = derivations
             .iter()
             .map(|found| Proof::new(self.model, self.query, solving.t_norm, entry.entity, found))

@@ -60,8 +60,8 @@ pub(crate) trait Solver {
     fn best(&mut self, count: usize, pool: Pool) -> Scores;
     /// For ascending entities, a measure of all their proofs, which breaks ties.
     fn evidence(&mut self, entities: &[EntityId]) -> Vec<f64>;
-    /// Up to `count` derivations, best first. There is always one, though it may score 0.
-    fn derivations(&mut self, entity: EntityId, count: usize) -> Vec<Derivation>;
+    /// Up to `count` derivations of an entity that scores about `score`, best first. There is always one, though it may score 0.
+    fn derivations(&mut self, entity: EntityId, score: f32, count: usize) -> Vec<Derivation>;
     /// Whether every score so far is that of the entity's best proof.
     fn is_exact(&self) -> bool;
 }

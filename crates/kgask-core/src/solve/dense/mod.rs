@@ -100,7 +100,7 @@ impl Solver for Solved<'_> {
         vec![0.0; entities.len()]
     }
 
-    fn derivations(&mut self, entity: EntityId, _: usize) -> Vec<Derivation> {
+    fn derivations(&mut self, entity: EntityId, _: f32, _: usize) -> Vec<Derivation> {
         let mut derivation = Derivation::bare(self.scores[entity.index()]);
         self.trace(self.plan.root, entity, &mut derivation);
         vec![derivation]

@@ -89,7 +89,8 @@ impl Evaluator<'_> {
             Demand::above(floor)
                 .select(truths.iter().map(|&(source, truth)| (source, t_norm.and(score_in(&sources, source), truth))))
         };
-        let mut sources = self.deepen(self.free_floor(hop.source), 0.0, find, |found| found.len() >= count);
+        let first = if self.plan.is_anchor(hop.source) { 0.0 } else { self.proof_floor };
+        let mut sources = self.deepen(first, 0.0, find, |found| found.len() >= count);
         // Among equal proofs, one through an entity with few edges says more than one through a hub.
         sources.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| graph.degree(a.0, seen).cmp(&graph.degree(b.0, seen))));
         let mut found = Vec::new();

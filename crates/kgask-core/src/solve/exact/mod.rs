@@ -85,11 +85,13 @@ impl Demand<'_> {
     }
 }
 
-/// The next floor to try: a quarter of the odds, and faster once little is left.
+/// The next floor to try. Steps are short just under the index's ceiling, where the work rises fastest.
 fn lower(floor: f32) -> f32 {
     match floor {
         MOST_LIKELY.. => 0.9,
-        0.003.. => floor / (4.0 - 3.0 * floor),
+        0.2.. => floor / (4.0 - 3.0 * floor),
+        0.02.. => floor / 2.2,
+        0.002.. => floor / 4.0,
         1e-6.. => floor / 16.0,
         _ => 0.0,
     }
@@ -137,6 +139,8 @@ pub(crate) struct Evaluator<'a> {
     /// Branches that enclose the node being evaluated, and the work done inside any.
     depth: usize,
     branch_work: usize,
+    /// Just under the score of the answer that is being derived: no edge of its best proof need be weaker.
+    proof_floor: f32,
     exact: bool,
 }
 
@@ -152,7 +156,7 @@ impl<'a> Evaluator<'a> {
             fixed,
             values: vec![None; plan.len()],
             depth: 0,
-            branch_work: 0,
+            branch_work: 0, proof_floor: 0.0,
             exact: true,
         }
     }
@@ -408,6 +412,17 @@ impl<'a> Evaluator<'a> {
         self.depth -= 1;
     }
 
+    /// At most how many entities `node` can score above 0, or `most` if that is fewer.
+    fn possible_answers(&self, node: NodeId, most: usize) -> usize {
+        let graph = &self.model.graph;
+        match self.plan.op(node) {
+            Op::Hop(hop) if graph.range(hop.directed).len() < most => most.min(graph.fitting(&[hop.directed], &[]).len()),
+            Op::Set(entities) => most.min(entities.len()),
+            Op::And(parts) => parts.iter().fold(most, |most, &part| self.possible_answers(part, most)),
+            _ => most,
+        }
+    }
+
     fn fix(&mut self, var: Var, entity: EntityId) {
         self.fixed[var.0] = entity;
         for node in (0..self.plan.len()).filter(|&node| self.plan.reads(node, var)) {
@@ -437,7 +452,7 @@ impl Solver for Evaluator<'_> {
             Pool::Only(entities) => (count.min(entities.len()), MOST_LIKELY),
             Pool::AllBut([]) => (count, MOST_LIKELY),
             // What is left out is the known answers, so nothing will score 1.
-            Pool::AllBut(_) => (count, lower(MOST_LIKELY)),
+            Pool::AllBut(known) => (self.possible_answers(self.plan.root, known.len().saturating_add(count)).saturating_sub(known.len()), lower(MOST_LIKELY)),
         };
         self.deepen(first, 0.0, find, |found| found.len() >= count)
     }
@@ -446,8 +461,8 @@ impl Solver for Evaluator<'_> {
         self.sum_proofs(entities, Routes::TIE_BREAK)
     }
 
-    fn derivations(&mut self, entity: EntityId, count: usize) -> Vec<Derivation> {
-        self.branch_work = 0;
+    fn derivations(&mut self, entity: EntityId, score: f32, count: usize) -> Vec<Derivation> {
+        (self.branch_work, self.proof_floor) = (0, (score * 0.9999).min(MOST_LIKELY));
         self.derive(self.plan.root, entity, count)
     }
 
