@@ -6,7 +6,11 @@ pub mod control;
 
 pub mod graph;
 
+pub mod fetch;
+
 pub mod read;
+
+pub mod audit;
 
 pub mod embedding;
 

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::fetch::DATASETS;
 use kgask_core::graph::Split;
 use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
 use kgask_core::train::Recipe;
@@ -42,6 +44,12 @@ pub enum Command {
     Schema(Schema),
     /// Print a model's vectors, or the edges that it predicts
     Export(Export),
+    /// Audit a graph: counts, hubs, repeats and leaks
+    Inspect(Inspect),
+    /// Print a graph as it was read: distinct triples, tab-separated
+    Convert(Convert),
+    /// Download a published graph, which other commands then take by name
+    Fetch(Fetch),
 }
 
 #[derive(Args)]
@@ -60,7 +68,7 @@ pub struct Columns {
 
 #[derive(Args)]
 pub struct GraphFiles {
-    /// Files of edges; `-` is standard input
+    /// Files or archives of edges, `-` for standard input, or the name of a fetched graph
     #[arg(required = true, value_name = "EDGES")]
     pub edges: Vec<PathBuf>,
     /// A file of ids with their names, kinds and synonyms; may be repeated
@@ -267,6 +275,35 @@ pub struct Export {
     pub min_score: f32,
     #[arg(long, value_enum, default_value_t = Format::Tsv)]
     pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    pub files: GraphFiles,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// Files or archives of edges, `-` for standard input, or the name of a fetched graph
+    #[arg(required = true, value_name = "EDGES")]
+    pub edges: Vec<PathBuf>,
+    #[command(flatten)]
+    pub columns: Columns,
+}
+
+#[derive(Args)]
+pub struct Fetch {
+    #[arg(value_parser = PossibleValuesParser::new(DATASETS.iter().map(|dataset| dataset.name)))]
+    pub graph: String,
+    /// Download the same file names from under this address
+    #[arg(long, value_name = "URL")]
+    pub mirror: Option<String>,
+    /// Download again what is already there
+    #[arg(long)]
+    pub force: bool,
 }
 
 fn three_names(text: &str) -> Result<[String; 3], String> {

@@ -16,6 +16,9 @@ pub enum Error {
     /// An input file cannot be understood.
     #[error("{}{}: {cause}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
     Input { path: PathBuf, line: Option<u64>, cause: String },
+    /// A download failed, and nothing of it was kept.
+    #[error("cannot download {url}: {cause}")]
+    Download { url: String, cause: String },
     /// The graph as a whole cannot serve the job.
     #[error("{0}")]
     Graph(String),

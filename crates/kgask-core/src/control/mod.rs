@@ -1,10 +1,12 @@
-//! What every job needs: errors, limits, progress reports, seeds and the choice of kernels.
+//! What every job needs: errors, limits, progress reports, safe output, seeds and the choice of kernels.
 
 mod error;
 pub mod limits;
+mod output;
 
 pub use error::{Error, ModelFault, Result};
 use kgask_compute::Cpu;
+pub use output::Output;
 use rand::SeedableRng;
 
 /// Something that a running job tells its caller.

@@ -15,6 +15,17 @@ pub struct GraphOptions {
     pub hold_out: Option<u64>,
 }
 
+/// What indexing took out of the rows that were read. A model does not keep it.
+#[derive(Clone, Default)]
+pub(crate) struct Intake {
+    /// Rows that repeat an earlier row of their split.
+    pub duplicates: usize,
+    /// For each relation, the pairs of rows that were merged because it is symmetric.
+    pub merged: Vec<usize>,
+    /// For each split, the edges that an earlier split has too.
+    pub repeats: [usize; 3],
+}
+
 impl Graph {
     /// Indexes `raw`. An edge that stands in several splits stays in the first.
     pub fn build(mut raw: RawGraph, options: &GraphOptions, observer: &dyn Observer) -> Result<Self> {
@@ -24,6 +35,7 @@ impl Graph {
         }
         let ((ids, entity_places), (names, relation_places)) = (raw.entities.sorted(), raw.relations.sorted());
         let place = |entity: EntityId| EntityId(entity_places[entity.index()]);
+        let mut intake = Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], repeats: [0; 3] };
         for triples in &mut splits {
             rewrite(triples, |Triple { head, relation, tail }| Triple {
                 head: place(head),
@@ -32,15 +44,22 @@ impl Graph {
             });
         }
 
-        let symmetric = symmetric_relations(&splits[0], &names, &options.symmetric)?;
+        intake.duplicates -= splits.iter().map(Vec::len).sum::<usize>();
+
+        let mut symmetric = symmetric_relations(&splits[0], &names, &options.symmetric)?;
+        symmetric.iter_mut().zip(&names).for_each(|(symmetric, name)| *symmetric |= raw.symmetric.contains(name));
         if symmetric.contains(&true) {
             let one_way = |triple: Triple| {
                 if symmetric[triple.relation.index()] { triple.min(triple.mirrored()) } else { triple }
             };
-            splits.iter_mut().for_each(|triples| rewrite(triples, one_way));
+            for triples in &mut splits {
+                triples.iter().for_each(|triple| intake.merged[triple.relation.index()] += 1);
+                rewrite(triples, one_way);
+                triples.iter().for_each(|triple| intake.merged[triple.relation.index()] -= 1);
+            }
         }
         let wants_hold_out = splits[Split::Valid as usize].is_empty();
-        drop_repeats(&mut splits, observer);
+        intake.repeats = drop_repeats(&mut splits);
         if let Some(seed) = options.hold_out.filter(|_| wants_hold_out) {
             splits[Split::Valid as usize] =
                 split::hold_out(&mut splits[Split::Train as usize], ids.len(), names.len(), seed);
@@ -49,6 +68,7 @@ impl Graph {
         let mut relations: Vec<Relation> = (names.iter().zip(&symmetric))
             .map(|(&name, &symmetric)| Relation {
                 name: name.into(),
+ alias: raw.aliases.get(name).map(|&alias| alias.into()),
                 symmetric,
                 self_loops: false,
                 counts: [0; 3],
@@ -66,7 +86,7 @@ impl Graph {
         check_nodes(&raw, &ids, nodes.iter().position(Option::is_none), nodes.iter().flatten().count(), observer)?;
         let mut graph = Self {
             ids: ids.iter().collect(),
-            labels: nodes.iter().map(|node| node.map(|node| node.labels.join("\n")).unwrap_or_default()).collect(),
+            labels: nodes.iter().map(|node| node.map(|node| node.labels().collect::<Vec<_>>().join("\n")).unwrap_or_default()).collect(),
             edges: Edges::new(&splits, &symmetric),
             relations,
             kinds: Vec::new().into(),
@@ -74,6 +94,7 @@ impl Graph {
             ranges: Default::default(),
             range_kinds: Vec::new(),
             derived: Derived::default(),
+            intake,
         };
         let declared: Vec<Option<&str>> = nodes.iter().map(|node| node.and_then(|node| node.kind.as_deref())).collect();
         kinds::assign(&mut graph, &declared);
@@ -98,9 +119,7 @@ impl Graph {
 /// Maps the triples, then sorts them and drops duplicates.
 fn rewrite(triples: &mut Vec<Triple>, map: impl Fn(Triple) -> Triple + Sync) {
     triples.par_iter_mut().for_each(|triple| *triple = map(*triple));
-    triples.par_sort_unstable_by_key(|t| {
-        u128::from(t.relation.0) << 64 | u128::from(t.head.0) << 32 | u128::from(t.tail.0)
-    });
+    triples.par_sort_unstable_by_key(|triple| triple.key());
     triples.dedup();
 }
 
@@ -123,20 +142,19 @@ fn symmetric_relations(train: &[Triple], names: &[&str], declared: &[String]) ->
 }
 
 /// An edge that the model has seen cannot measure it.
-fn drop_repeats(splits: &mut [Vec<Triple>; 3], observer: &dyn Observer) {
-    for split in [Split::Valid, Split::Test] {
-        let (earlier, later) = splits.split_at_mut(split as usize);
-        let before = later[0].len();
-        later[0] = later[0]
-            .par_iter()
-            .copied()
-            .filter(|t| earlier.iter().all(|seen| seen.binary_search(t).is_err()))
-            .collect();
-        if later[0].len() < before {
-            let (repeats, word) = (counted(before - later[0].len(), "edge"), split.word());
-            observer.warn(format!("left {repeats} out of the {word} split, because an earlier split has the same"));
+fn drop_repeats(splits: &mut [Vec<Triple>; 3]) -> [usize; 3] {
+    std::array::from_fn(|split| {
+        let (earlier, [own, ..]) = splits.split_at_mut(split) else { unreachable!("the split exists") };
+        let before = own.len();
+        for seen in earlier {
+            let mut seen = seen.iter().peekable();
+            own.retain(|triple| {
+                while seen.next_if(|&other| other < triple).is_some() {}
+                seen.peek() != Some(&triple)
+            });
         }
-    }
+        before - own.len()
+    })
 }
 
 fn check_nodes(

@@ -95,6 +95,11 @@ impl Triple {
         Self { head: self.tail, tail: self.head, ..self }
     }
 
+    /// A number that orders as triples do, and compares faster.
+    pub(crate) fn key(self) -> u128 {
+        u128::from(self.relation.0) << 64 | u128::from(self.head.0) << 32 | u128::from(self.tail.0)
+    }
+
     /// The two entities, the lesser first.
     pub fn pair(self) -> (EntityId, EntityId) {
         (self.head.min(self.tail), self.head.max(self.tail))

@@ -81,14 +81,18 @@ impl Graph {
         }
     }
 
-    /// The relation with this name.
+    /// The relation with this name; else the only one with it as its alias, or as the last part of its IRI or CURIE.
     pub fn find_relation(&self, name: &str) -> Result<RelationId> {
-        let found = self.relations.binary_search_by(|relation| relation.name.as_str().cmp(name));
-        found.map(|at| RelationId(at as u32)).map_err(|_| {
-            let hint = closest(name, self.relations.iter().map(|relation| relation.name.as_str()));
-            let hint = if hint.is_empty() { "; `kgask schema` lists them" } else { &hint };
-            Error::Name(format!("no relation is called {name:?}{hint}"))
-        })
+        if let Ok(at) = self.relations.binary_search_by(|relation| relation.name.as_str().cmp(name)) {
+            return Ok(RelationId(at as u32));
+        }
+        let found: Vec<_> = self.relations().filter(|(_, relation)| relation.short_name() == name).collect();
+        if let [(id, _)] = found[..] {
+            return Ok(id);
+        }
+        let names = self.relations.iter().flat_map(|relation| [&relation.name].into_iter().chain(&relation.alias));
+        let hint = closest(name, names.map(String::as_str));
+        Err(Error::Name(format!("no relation is called {name:?}{}", if hint.is_empty() { "; `kgask schema` lists them" } else { &hint })))
     }
 
     /// The `top` entities whose id, name or synonym is most like `text`; among equals, those with more edges first.

@@ -11,6 +11,7 @@ mod split;
 
 pub use array::{Array, Lists, Strings};
 pub use build::GraphOptions;
+pub(crate) use build::Intake;
 pub use edges::{EdgeRow, Edges, Split};
 pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
 pub use lookup::Match;
@@ -24,6 +25,8 @@ pub(crate) use split::FEWEST_USEFUL;
 pub struct Relation {
     /// The name by which edges and queries call it.
     pub name: String,
+    /// A readable second name, where the first is an abbreviation.
+    pub alias: Option<String>,
     /// Whether r(a, b) and r(b, a) are one edge.
     pub symmetric: bool,
     /// Whether some training edge joins an entity to itself. If none does, none is predicted.
@@ -34,7 +37,13 @@ pub struct Relation {
     pub(crate) ranges: [usize; 2],
 }
 
-/// A set of entities that some relations reach.
+impl Relation {
+    fn short_name(&self) -> &str {
+        self.alias.as_deref().or_else(|| self.name.rsplit(['/', '#', ':']).next()).unwrap_or(&self.name)
+    }
+}
+
+/// The kinds in a set of entities that some relations reach.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RangeKinds(pub Vec<u32>);
 
@@ -51,6 +60,7 @@ pub struct Graph {
     pub(crate) ranges: Lists<EntityId>,
     pub(crate) range_kinds: Vec<RangeKinds>,
     pub(crate) derived: lookup::Derived,
+    pub(crate) intake: Intake,
 }
 
 impl Graph {

@@ -4,6 +4,8 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
+use rayon::prelude::*;
+
 use super::{EntityId, RelationId, Split, Triple};
 
 /// Numbers texts in the order in which they first come.
@@ -62,17 +64,42 @@ impl Interner {
 /// What a node file says of one id.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
-    /// The name, then the synonyms.
-    pub labels: Vec<String>,
+    /// What it is called.
+    pub name: Option<String>,
+    /// What else it is called.
+    pub synonyms: Vec<String>,
     /// The declared kind.
     pub kind: Option<String>,
 }
 
+fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ").trim().into()
+}
+
 impl Node {
-    /// Adds a name or a synonym, unless it is empty or already there.
-    pub fn add_label(&mut self, label: &str) {
-        if !label.is_empty() && !self.labels.iter().any(|known| known == label) {
-            self.labels.push(label.replace(char::is_control, " "));
+    /// The name, then the synonyms.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.name.iter().chain(&self.synonyms).map(String::as_str)
+    }
+
+    /// Takes the first name that is not empty, and later ones as synonyms.
+    pub fn add_name(&mut self, name: &str) {
+        if self.name.is_some() { self.add_synonym(name) } else { self.name = Some(on_one_line(name)).filter(|name| !name.is_empty()) }
+    }
+
+    /// Adds a synonym, unless it is empty, the name, or the last one again.
+    pub fn add_synonym(&mut self, synonym: &str) {
+        let synonym = Some(on_one_line(synonym)).filter(|synonym| !synonym.is_empty());
+        if synonym != self.name && synonym.as_ref() != self.synonyms.last() {
+            self.synonyms.extend(synonym);
+        }
+    }
+
+    /// Takes the first kind that says something. `kinds` may hold several, as KGX and Neo4j write them.
+    pub fn add_kind(&mut self, kinds: &str) {
+        let says_something = |kind: &&str| !["", "NamedThing", "Entity"].contains(&kind.trim().trim_start_matches("biolink:"));
+        if self.kind.is_none() {
+            self.kind = kinds.split(['|', ';']).find(says_something).map(on_one_line);
         }
     }
 }
@@ -88,6 +115,10 @@ pub struct RawGraph {
     pub splits: [Vec<Triple>; 3],
     /// Names and kinds by id, with or without edges.
     pub nodes: HashMap<String, Node>,
+    /// Relations that the graph's makers document as symmetric.
+    pub symmetric: Vec<&'static str>,
+    /// Readable names for relations that go by an abbreviation.
+    pub aliases: HashMap<&'static str, &'static str>,
 }
 
 impl RawGraph {
@@ -97,6 +128,15 @@ impl RawGraph {
         let triple = Triple { head, relation: RelationId(self.relations.intern(relation)), tail };
         self.splits[split as usize].push(triple);
         triple
+    }
+
+    /// The distinct rows of all splits, in the order in which they were read.
+    pub fn distinct_rows(&self) -> impl Iterator<Item = [&str; 3]> {
+        let mut rows: Vec<(Triple, u32)> = self.splits.iter().flatten().copied().zip(0..).collect();
+        rows.par_sort_unstable_by_key(|&(triple, place)| triple.key() << 32 | u128::from(place));
+        rows.dedup_by_key(|row| row.0);
+        rows.par_sort_unstable_by_key(|row| row.1);
+        rows.into_iter().map(|(Triple { head, relation, tail }, _)| [self.entities.text(head.0), self.relations.text(relation.0), self.entities.text(tail.0)])
     }
 
     /// The record of one id, to add to.

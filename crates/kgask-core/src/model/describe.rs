@@ -22,6 +22,8 @@ pub struct Schema {
 pub struct RelationSchema {
     /// Its name.
     pub name: String,
+    /// A readable second name, if it has one.
+    pub alias: Option<String>,
     /// The kinds of its heads.
     pub heads: Vec<String>,
     /// The kinds of its tails.
@@ -53,6 +55,7 @@ impl Model {
             let example = busiest.and_then(|row| Some([row.head, *row.up_to(Split::EVERYTHING).first()?]));
             RelationSchema {
                 name: relation.name.clone(),
+                alias: relation.alias.clone(),
                 heads: kinds(id.backward()),
                 tails: kinds(id.forward()),
                 edges: relation.counts.iter().sum(),

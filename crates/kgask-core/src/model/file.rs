@@ -13,9 +13,9 @@ use safetensors::tensor::Metadata;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Index, Model, Output};
+use super::{Index, Model};
 use crate::calibrate::Calibration;
-use crate::control::{self, Error, ModelFault, Result};
+use crate::control::{self, Error, ModelFault, Output, Result};
 use crate::embedding::Embedding;
 use crate::graph::{Array, Edges, EntityId, Graph, Lists, RangeKinds, Relation};
 use crate::train::Summary;
@@ -71,13 +71,9 @@ impl Output {
     /// Like [`Output::new`], but refuses to replace a file that is not a model.
     pub fn for_model(path: &Path) -> Result<Self> {
         let output = Self::new(path)?;
-        if path.exists() {
-            let mut start = Vec::new();
-            File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).map_err(Error::io("read", path))?;
-            if !start.is_empty() && !is_signed(&start) {
-                let cause = std::io::Error::other("it exists and is not a kgask model; choose another --out");
-                return Err(Error::io("replace", output.path())(cause));
-            }
+        if path.metadata().is_ok_and(|file| file.len() > 0) && !Model::is_at(path) {
+            let cause = std::io::Error::other("it exists and is not a kgask model; choose another --out");
+            return Err(Error::io("replace", path)(cause));
         }
         Ok(output)
     }
@@ -88,6 +84,12 @@ fn is_signed(file: &[u8]) -> bool {
 }
 
 impl Model {
+    /// Whether `path` is a file that starts as a model does.
+    pub fn is_at(path: &Path) -> bool {
+        let mut start = Vec::new();
+        path.is_file() && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok() && is_signed(&start)
+    }
+
     /// Writes the model. The same model always gives the same bytes.
     pub fn save(&self, output: &Output) -> Result<()> {
         let Self { graph, embedding, calibration, index, .. } = self;
@@ -230,6 +232,7 @@ impl Reader {
             relations,
             range_kinds,
             derived: Default::default(),
+            intake: Default::default(),
         };
         let mut kinds = graph.kinds.iter().chain(graph.range_kinds.iter().flat_map(|kinds| &kinds.0));
         require(kinds.all(|&kind| (kind as usize) < graph.kind_names.len()), "kinds")?;

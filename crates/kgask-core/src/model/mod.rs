@@ -4,7 +4,6 @@ mod describe;
 mod file;
 mod index;
 mod links;
-mod output;
 
 use std::sync::OnceLock;
 
@@ -13,8 +12,8 @@ pub use file::FORMAT;
 use index::Index;
 use links::End;
 pub(crate) use links::Link;
-pub use output::Output;
 
+use crate::audit;
 use crate::calibrate::{Calibration, missing_per_held_out};
 use crate::control::{Error, Observer, Result, counted};
 use crate::embedding::Embedding;
@@ -43,6 +42,8 @@ impl Model {
 
     /// Trains on the graph's training edges, and tunes and calibrates on its validation edges.
     pub fn train(graph: Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Self> {
+        options.check()?;
+        audit::findings(&graph).into_iter().filter(|finding| finding.changes_results).for_each(|finding| observer.warn(finding.to_string()));
         let (embedding, summary) = train::train(&graph, options, observer)?;
         let k = summary.calibrated.then(|| missing_per_held_out(&graph, options.missing));
         let calibration = Calibration::fit(&graph, &embedding, k, options.seed, observer);

@@ -1,7 +1,7 @@
 //! A file or standard input as a stream of bytes, decompressed.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -14,24 +14,83 @@ pub(super) const NOT_UTF8: &str = "this is not UTF-8 text; save the file as UTF-
 pub struct Input<'a> {
     pub(super) path: PathBuf,
     pub(super) bytes: Box<dyn Read + 'a>,
+    /// The same bytes, where they can be read in any order.
+    file: Option<File>,
+    /// A number that differs between the files of one graph.
+    pub(super) scope: usize,
+}
+
+/// A binary format around the rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Container {
+    None,
+    Parquet,
+    Workbook,
+    Zip,
+    Tar,
 }
 
 impl<'a> Input<'a> {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
+        if path == "-" {
             return Self::new("standard input", io::stdin());
         }
-        Self::new(path, File::open(path).map_err(Error::io("open", path))?)
+        let open = || File::open(path).map_err(Error::io("open", path));
+        Self { path: path.into(), bytes: Box::new(open()?), file: path.is_file().then(open).transpose()?, scope: 0 }.decompressed()
     }
 
     /// Wraps any stream, which may be compressed.
     pub fn new(name: impl Into<PathBuf>, bytes: impl Read + 'a) -> Result<Self> {
-        let mut input = Self { path: name.into(), bytes: Box::new(bytes) };
-        if input.peek(2)? == b"\x1f\x8b" {
-            input.bytes = Box::new(flate2::read::MultiGzDecoder::new(input.bytes));
+        Self { path: name.into(), bytes: Box::new(bytes), file: None, scope: 0 }.decompressed()
+    }
+
+    fn decompressed(mut self) -> Result<Self> {
+        let bytes: Box<dyn Read> = match self.peek(4)?[..] {
+            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(self.bytes)),
+            // The second is a skippable frame, with which pzstd starts.
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(self.bytes).map_err(Error::io("read", &self.path))?),
+            _ => return Ok(self),
+        };
+        Ok(Self { bytes, file: None, ..self })
+    }
+
+    /// The ending of the name in lower case, before that of a compression.
+    pub(super) fn extension(&self) -> String {
+        let name = self.path.to_string_lossy().to_lowercase();
+        name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.').map(|(_, ending)| ending.into()).unwrap_or_default()
+    }
+
+    pub(super) fn container(&mut self) -> Result<Container> {
+        let start = self.peek(512)?;
+        Ok(match start[..] {
+            // A gene may be called PAR1 too, but no control character other than a tab or a line end follows it.
+            [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !next.is_ascii_whitespace() => Container::Parquet,
+            [b'P', b'K', 3, 4, ..] => {
+                let file = self.seekable()?;
+                let is_workbook = zip::ZipArchive::new(file).is_ok_and(|archive| archive.index_for_name("xl/workbook.xml").is_some());
+                if is_workbook { Container::Workbook } else { Container::Zip }
+            }
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => return Err(Error::input(&self.path, None, "this is an old or encrypted Excel file; save it as .xlsx or CSV")),
+            _ if start.get(257..262) == Some(b"ustar") && start.contains(&0) => Container::Tar,
+            _ => Container::None,
+        })
+    }
+
+    /// The bytes in a file; a stream is first copied to a temporary one.
+    fn seekable(&mut self) -> Result<&mut File> {
+        if self.file.is_none() {
+            let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut self.bytes, &mut copy).map(|_| copy));
+            self.file = Some(copy.map_err(Error::io("read", &self.path))?);
         }
-        Ok(input)
+        let file = self.file.as_mut().expect("it was just made");
+        file.rewind().map_err(Error::io("read", &self.path))?;
+        Ok(file)
+    }
+
+    pub(super) fn into_file(mut self) -> Result<File> {
+        self.seekable()?;
+        Ok(self.file.expect("it was just made"))
     }
 
     /// Up to `count` bytes, which stay in the stream.
@@ -53,7 +112,7 @@ impl<'a> Input<'a> {
 
     /// The lines that are not blank.
     pub fn lines(self) -> Lines<'a> {
-        let Self { path, bytes } = self.decoded();
+        let Self { path, bytes, .. } = self.decoded();
         Lines { path, reader: BufReader::with_capacity(1 << 16, bytes), line: 0 }
     }
 }

@@ -1,10 +1,12 @@
-//! Reading users' files: edges, nodes, lists and lines of JSON.
+//! Reading users' files. Every format becomes rows, and one [`table::Table`] finds the columns in those.
 
+mod archive;
 mod columns;
-mod delimited;
 mod edges;
+mod formats;
 mod input;
 mod nodes;
+mod record;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -13,13 +15,14 @@ pub use edges::EdgeRows;
 pub use input::{Input, Lines};
 pub use nodes::read_list;
 
-use crate::control::{Observer, Result};
+use crate::control::{Error, Observer, Result};
+use crate::fetch::Dataset;
 use crate::graph::{RawGraph, Split};
 
 /// The files that make up a graph.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
-    /// Training edges.
+    /// Training edges: files, archives, or the names of fetched graphs.
     pub edges: Vec<PathBuf>,
     /// Validation edges.
     pub valid: Option<PathBuf>,
@@ -34,17 +37,25 @@ pub struct Sources {
 impl Sources {
     /// Reads all the files.
     pub fn read(&self, observer: &dyn Observer) -> Result<RawGraph> {
-        let held_out = [(Split::Valid, &self.valid), (Split::Test, &self.test)]
-            .into_iter()
-            .filter_map(|(split, path)| Some((split, path.as_deref()?)));
-        let edge_files: Vec<(Split, &Path)> =
-            self.edges.iter().map(|path| (Split::Train, path.as_path())).chain(held_out).collect();
+        let held_out = [(Split::Valid, &self.valid), (Split::Test, &self.test)].into_iter().filter_map(|(split, path)| Some((split, path.as_deref()?)));
+        let edge_files: Vec<(Split, &Path)> = self.edges.iter().map(|path| (Split::Train, path.as_path())).chain(held_out).collect();
+        if edge_files.iter().map(|file| file.1).chain(self.nodes.iter().map(PathBuf::as_path)).filter(|&path| path == "-").count() > 1 {
+            return Err(Error::setting("-", "standard input can stand for only one of the files"));
+        }
         let mut graph = RawGraph::default();
         for path in &self.nodes {
             graph.read_nodes(Input::open(path)?, observer)?;
         }
         for (split, path) in edge_files {
-            graph.read_edges(Input::open(path)?, split, self.columns.as_ref(), observer)?;
+            let mut path = path.to_owned();
+            if let Some(dataset) = path.to_str().and_then(Dataset::named).filter(|_| !path.is_file()) {
+                let nodes;
+                (path, nodes) = dataset.cached()?;
+                nodes.iter().try_for_each(|nodes| graph.read_nodes(Input::open(nodes)?, observer))?;
+                graph.symmetric.extend(dataset.symmetric);
+                graph.aliases.extend(dataset.aliases.iter().copied());
+            }
+            graph.read_edges(Input::open(&path)?, split, self.columns.as_ref(), observer)?;
         }
         Ok(graph)
     }

@@ -45,6 +45,9 @@ pub struct Edge {
     pub no_data: bool,
     /// The relation's name.
     pub relation: String,
+    /// Its readable second name, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<String>,
     /// Where it starts.
     pub head: Mention,
     /// Where it ends.
@@ -226,6 +229,7 @@ impl Builder<'_> {
                     known,
                     no_data,
                     relation: graph.relation(atom.relation).name.clone(),
+alias: graph.relation(atom.relation).alias.clone(),
                     head,
                     tail,
                 }))

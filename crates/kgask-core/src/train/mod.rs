@@ -24,7 +24,6 @@ const UNVALIDATED_EPOCHS: usize = 50;
 
 /// Trains on the graph's training edges, and chooses what `options` leave open on its validation edges.
 pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<(Embedding, Summary)> {
-    options.check()?;
     let TrainOptions { recipe, relation_prediction, seed, .. } = *options;
     let (dim, rate, reg, negatives) = match recipe {
         Recipe::Grouped => (256, 0.2, None, NEGATIVES),

@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use kgask_core::control::{ModelFault, SILENT};
-use kgask_core::model::Output;
+use kgask_core::control::{ModelFault, Output, SILENT};
 use kgask_core::solve::Request;
 use kgask_core::train::TrainOptions;
 use kgask_core::{Error, Model};

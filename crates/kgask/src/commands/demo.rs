@@ -2,9 +2,8 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use kgask_core::Model;
-use kgask_core::control::{SILENT, counted};
+use kgask_core::control::{Output, SILENT, counted};
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::model::Output;
 use kgask_core::query::quote_entity;
 use kgask_core::read::{EdgeRows, Input};
 use kgask_core::solve::{Filter, Request};
@@ -85,10 +84,10 @@ pub fn run(args: Demo) -> Outcome {
 fn withheld(model: &Model) -> Outcome {
     let (mut rows, mut found) = (EdgeRows::new(example!("withheld.tsv"), None)?, Vec::new());
     while let Some((_, [head, relation, tail])) = rows.next_row()? {
-        let query = format!("?x : {relation}({}, ?x)", quote_entity(head));
+        let query = format!("?x : {relation}({}, ?x)", quote_entity(&head));
         let answer =
-            model.explain(&query, tail, &Request { filter: Filter::Novel, ..Request::default() })?.answers.remove(0);
-        let head = model.graph().name(model.graph().find_entity(head, &[])?);
+            model.explain(&query, &tail, &Request { filter: Filter::Novel, ..Request::default() })?.answers.remove(0);
+        let head = model.graph().name(model.graph().find_entity(&head, &[])?);
         found.push((
             Some(answer.rank).filter(|&rank| rank > 0),
             format!("{head} -{relation}-> {}", answer.entity.name),

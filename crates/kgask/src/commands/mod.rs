@@ -1,9 +1,12 @@
 //! A file for each subcommand.
 
 mod ask;
+mod convert;
 mod demo;
 mod eval;
 mod export;
+mod fetch;
+mod inspect;
 mod prompt;
 mod schema;
 mod score;
@@ -31,6 +34,9 @@ pub fn run(command: Command, console: &Console) -> Outcome {
             search::run(&Model::load(&args.model)?, &args.text.join(" "), args.kind.as_deref(), args.top, args.format)
         }
         Command::Schema(args) => schema::run(&Model::load(&args.model)?, args.format),
+        Command::Inspect(args) => inspect::run(args, console),
+        Command::Convert(args) => convert::run(args, console),
+        Command::Fetch(args) => fetch::run(args, console),
         Command::Export(args) => export::run(args),
     }
 }

@@ -7,12 +7,13 @@ use crate::output::{self, Format, row};
 
 pub fn run(model: &Model, format: Format) -> Outcome {
     let schema = model.schema();
+    let has_aliases = schema.relations.iter().any(|relation| relation.alias.is_some());
     let rows = schema.relations.iter().map(|relation| {
         let (heads, tails, example) =
             (relation.heads.join(" | "), relation.tails.join(" | "), relation.example.join(" -> "));
-        row![&relation.name, heads, tails, relation.edges, relation.symmetric, example]
+        row![&relation.name, heads, tails, relation.edges, relation.symmetric, example].into_iter().chain(has_aliases.then(|| relation.alias.as_ref().into())).collect()
     });
-    output::print(format, &schema, &["relation", "head", "tail", "edges", "symmetric", "example"], rows)?;
+    output::print(format, &schema, &["relation", "head", "tail", "edges", "symmetric", "example", "alias"][..6 + usize::from(has_aliases)], rows)?;
     if format == Format::Table {
         writeln!(io::stdout())?;
         output::print(

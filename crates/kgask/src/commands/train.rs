@@ -1,7 +1,6 @@
 use kgask_core::Model;
-use kgask_core::control::Observer;
+use kgask_core::control::{Observer, Output};
 use kgask_core::graph::{Graph, GraphOptions};
-use kgask_core::model::Output;
 use kgask_core::train::TrainOptions;
 
 use crate::cli::{Device, Train};

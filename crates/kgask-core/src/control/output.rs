@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::control::{Error, Result};
+use super::{Error, Result};
 
 /// A path that was found writable.
 pub struct Output(PathBuf);
@@ -24,10 +24,6 @@ impl Output {
         });
         output.temporary().map_err(Error::io("write", path))?;
         Ok(output)
-    }
-
-    pub(super) fn path(&self) -> &Path {
-        &self.0
     }
 
     fn temporary(&self) -> io::Result<NamedTempFile> {

@@ -1,0 +1,115 @@
+//! Rows of text with a separator between their fields.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::control::{Error, Result, limits};
+use crate::read::columns::Wanted;
+use crate::read::input::{Input, NOT_UTF8, too_long};
+use crate::read::record::{Record, Rows};
+use crate::read::table::read_sample;
+
+const SEPARATORS: [(u8, &str); 4] = [(b'\t', "tabs"), (b',', "commas"), (b';', "semicolons"), (b'|', "bars")];
+
+/// `start` is the first stretch of the text.
+pub(super) fn open<'a>(input: Input<'a>, start: &[u8], wanted: Wanted) -> Result<Box<dyn Rows + 'a>> {
+    let separator = separator(&input.path, start, wanted)?;
+    Ok(Box::new(Delimited::new(&input.path, input.bytes, separator, start)))
+}
+
+/// The separator under which the start of a file has a header, or else enough fields in the most rows.
+fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
+    let (text, needed) = (String::from_utf8_lossy(start), wanted.layout.positional[0]);
+    let sample = |separator: u8| read_sample(&mut Delimited::new(path, text.as_bytes(), separator, start));
+    let mut fits = Vec::new();
+    for (separator, word) in SEPARATORS {
+        let sample = sample(separator)?;
+        if wanted.find_header(&sample).is_some_and(|(at, _)| sample[at].width() > 1) {
+            return Ok(separator);
+        }
+        let rows = |fields: usize| sample.iter().filter(|row| !row.is_remark() && row.count() >= fields).count();
+        // With one field to a row, a comma is part of a name.
+        fits.extend((separator == b'\t' || needed > 1).then(|| ([rows(needed), rows(2)], separator, word)));
+    }
+    let best = fits.iter().map(|fit| fit.0).max().unwrap_or_default();
+    fits.retain(|fit| fit.0 == best);
+    match fits[..] {
+        [(_, first, one), (_, _, other), ..] if first != b'\t' && best[0] > 0 => {
+            Err(Error::input(path, None, format!("its fields could be separated by {one} or by {other}; add a header, or save it with tabs")))
+        }
+        // Spaces are part of names too, so they count only where nothing else does and they give just the three fields.
+        _ if best == [0, 0] && needed == 3 && sample(b' ')?.iter().find(|row| !row.is_remark()).is_some_and(|row| row.width() == 3) => Ok(b' '),
+        _ => Ok(fits[0].1),
+    }
+}
+
+struct Delimited<R> {
+    path: PathBuf,
+    reader: csv::Reader<LineEnds<io::Chain<R, &'static [u8]>>>,
+    fields: csv::StringRecord,
+    is_tabbed: bool,
+}
+
+impl<R: Read> Delimited<R> {
+    fn new(path: &Path, text: R, separator: u8, start: &[u8]) -> Self {
+        let ends = LineEnds { text: text.chain(&b"\n"[..]), returns_only: !start.contains(&b'\n') && start.contains(&b'\r'), since_last: 0 };
+        let is_tabbed = separator == b'\t';
+        // Tab-separated files are rarely quoted and often hold stray quotes, which must not join rows.
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).quoting(!is_tabbed).terminator(csv::Terminator::Any(b'\n')).has_headers(false).flexible(true);
+        Self { path: path.into(), reader: builder.buffer_capacity(1 << 16).from_reader(ends), fields: csv::StringRecord::new(), is_tabbed }
+    }
+}
+
+impl<R: Read> Rows for Delimited<R> {
+    fn read(&mut self, record: &mut Record) -> Result<bool> {
+        let (line_before, read) = (self.reader.position().line(), self.reader.read_record(&mut self.fields));
+        let next_line = self.reader.position().line();
+        match read.map_err(csv::Error::into_kind) {
+            Ok(false) => return Ok(false),
+            Ok(true) => {}
+            Err(csv::ErrorKind::Io(cause)) => return Err(Error::io("read", &self.path)(io::Error::other(format!("line {next_line}: {cause}")))),
+            Err(_) => return Err(Error::input(&self.path, next_line - 1, NOT_UTF8)),
+        }
+        // The reader passes over empty lines, and a quoted field may hold line breaks.
+        let inner_lines = || self.fields.as_slice().matches('\n').count() as u64;
+        record.clear(if next_line == line_before + 1 { line_before } else { (next_line - 1).saturating_sub(inner_lines()).max(line_before) });
+        for field in &self.fields {
+            let is_plain = |byte: Option<&u8>| byte.is_none_or(|&byte| byte > b'"' && byte.is_ascii());
+            if is_plain(field.as_bytes().first()) && is_plain(field.as_bytes().last()) {
+                record.push(field);
+                continue;
+            }
+            let trimmed = field.trim();
+            let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            // The CSV reader has taken quotes off already, unless padding hid them.
+            match quoted.filter(|inner| (self.is_tabbed || !field.starts_with('"')) && !inner.replace("\"\"", "").contains('"')) {
+                Some(inner) => record.push(inner.replace("\"\"", "\"").trim()),
+                None => record.push(trimmed),
+            }
+        }
+        Ok(true)
+    }
+
+    fn may_split_names(&self) -> bool {
+        !self.is_tabbed
+    }
+}
+
+/// Refuses an endless line, and turns the bare carriage returns of old spreadsheets into line feeds.
+struct LineEnds<R> {
+    text: R,
+    returns_only: bool,
+    since_last: usize,
+}
+
+impl<R: Read> Read for LineEnds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        if self.returns_only {
+            buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        self.since_last = buffer[..count].iter().rev().position(|&byte| byte == b'\n').unwrap_or(self.since_last + count);
+        if self.since_last > limits::ROW_BYTES { Err(io::Error::other(too_long())) } else { Ok(count) }
+    }
+}
