@@ -150,7 +150,14 @@ impl<'a> Scan<'a> {
 
     /// Bounds score + `row_bias[row]` + `column_bias[candidate]` by row and by column, and lists the cells that may
     /// exceed `threshold`, if there are at most `most_cells`.
-    pub fn maxima(&self, rows: &[Row], row_bias: &[f32], column_bias: &[f32], threshold: f32, most_cells: usize) -> Maxima {
+    pub fn maxima(
+        &self,
+        rows: &[Row],
+        row_bias: &[f32],
+        column_bias: &[f32],
+        threshold: f32,
+        most_cells: usize,
+    ) -> Maxima {
         // Rounding the query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
         const ROUNDING: f32 = 1.05 / 256.0;
         const BIAS_ROUNDING: f32 = 1e-4;
@@ -253,7 +260,8 @@ fn positions_above(scores: &Scores, threshold: f32) -> Vec<u32> {
     let mut positions = Vec::new();
     for (first, block) in (0..).step_by(PANEL).zip(scores) {
         if block.iter().fold(false, |any, &score| any | (score > threshold)) {
-            positions.extend((first..).zip(block).filter(|&(_, &score)| score > threshold).map(|(position, _)| position));
+            positions
+                .extend((first..).zip(block).filter(|&(_, &score)| score > threshold).map(|(position, _)| position));
         }
     }
     positions

@@ -232,7 +232,11 @@ fn row_statistics_match_the_reference() {
                 }
                 for (position, &tail) in (0..).zip(&ids) {
                     let (is_listed, score) = (maxima.above.as_ref().unwrap()[at].contains(&position), score(row, tail));
-                    assert!(if is_listed { is_open(row, tail) && score > 0.7 } else { !is_open(row, tail) || score <= 1.0 });
+                    assert!(if is_listed {
+                        is_open(row, tail) && score > 0.7
+                    } else {
+                        !is_open(row, tail) || score <= 1.0
+                    });
                 }
                 assert!(is_tight(maxima.rows[at], &mut open().map(|tail| score(row, tail))));
             }

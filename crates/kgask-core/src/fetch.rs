@@ -45,7 +45,12 @@ pub const DATASETS: [Dataset; 4] = [
         name: "biokg",
         credit: "BioKG, by Walsh, Mohamed and Nováček (2020): https://github.com/dsi-bdi/biokg",
         terms: "CC BY-NC 4.0, so not for commercial use.",
-        edges: Remote { file: "biokg.zip", url: "https://github.com/dsi-bdi/biokg/releases/download/v1.0.0/biokg.zip", start: b"PK", sha256: None },
+        edges: Remote {
+            file: "biokg.zip",
+            url: "https://github.com/dsi-bdi/biokg/releases/download/v1.0.0/biokg.zip",
+            start: b"PK",
+            sha256: None,
+        },
         nodes: None,
         symmetric: &[],
         aliases: &[],
@@ -98,7 +103,12 @@ pub const DATASETS: [Dataset; 4] = [
         name: "primekg",
         credit: "PrimeKG, by Chandak, Huang and Zitnik (2023): https://github.com/mims-harvard/PrimeKG",
         terms: "it joins twenty sources, which keep their own terms; some, DrugBank among them, are not for commercial use.",
-        edges: Remote { file: "kg.csv", url: "https://dataverse.harvard.edu/api/access/datafile/6180620", start: b"relation,", sha256: None },
+        edges: Remote {
+            file: "kg.csv",
+            url: "https://dataverse.harvard.edu/api/access/datafile/6180620",
+            start: b"relation,",
+            sha256: None,
+        },
         nodes: None,
         symmetric: &[],
         aliases: &[],
@@ -107,7 +117,12 @@ pub const DATASETS: [Dataset; 4] = [
         name: "drkg",
         credit: "DRKG, by Ioannidis et al. (2020): https://github.com/gnn4dr/DRKG",
         terms: "its sources keep their own terms; some, DrugBank among them, are not for commercial use.",
-        edges: Remote { file: "drkg.tar.gz", url: "https://dgl-data.s3-us-west-2.amazonaws.com/dataset/DRKG/drkg.tar.gz", start: GZIP, sha256: None },
+        edges: Remote {
+            file: "drkg.tar.gz",
+            url: "https://dgl-data.s3-us-west-2.amazonaws.com/dataset/DRKG/drkg.tar.gz",
+            start: GZIP,
+            sha256: None,
+        },
         nodes: None,
         symmetric: &[],
         aliases: &[],
@@ -123,7 +138,9 @@ impl Dataset {
     fn folder(&self) -> Result<PathBuf> {
         let chosen = std::env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
         let cache = chosen.or_else(|| Some(dirs::cache_dir()?.join("kgask")));
-        cache.map(|cache| cache.join(self.name)).ok_or_else(|| Error::setting(CACHE_VARIABLE, "you have no cache folder, so set this to one"))
+        cache
+            .map(|cache| cache.join(self.name))
+            .ok_or_else(|| Error::setting(CACHE_VARIABLE, "you have no cache folder, so set this to one"))
     }
 
     /// The cached edge file, and the node file if there is one.
@@ -133,7 +150,11 @@ impl Dataset {
         if [&edges].into_iter().chain(&nodes).all(|path| path.is_file()) {
             return Ok((edges, nodes));
         }
-        Err(Error::input(self.name.as_ref(), None, format!("there is no such file, and the graph is not fetched yet; run `kgask fetch {}`", self.name)))
+        Err(Error::input(
+            self.name.as_ref(),
+            None,
+            format!("there is no such file, and the graph is not fetched yet; run `kgask fetch {}`", self.name),
+        ))
     }
 
     /// Downloads the files that the cache lacks, or with `force` all, and returns their paths.
@@ -143,11 +164,14 @@ impl Dataset {
         let fetch = |remote: &Remote| {
             let path = folder.join(remote.file);
             if force || !path.is_file() {
-                let url = mirror.map_or(remote.url.into(), |mirror| format!("{}/{}", mirror.trim_end_matches('/'), remote.file));
-                Output::new(&path)?.write(|file| remote.download(&url, file, observer)).map_err(|error| match error {
-                    Error::Io { source, .. } => Error::Download { url, cause: source.to_string() },
-                    other => other,
-                })?;
+                let url = mirror
+                    .map_or(remote.url.into(), |mirror| format!("{}/{}", mirror.trim_end_matches('/'), remote.file));
+                Output::new(&path)?.write(|file| remote.download(&url, file, observer)).map_err(
+                    |error| match error {
+                        Error::Io { source, .. } => Error::Download { url, cause: source.to_string() },
+                        other => other,
+                    },
+                )?;
             }
             Ok(path)
         };
@@ -159,8 +183,10 @@ impl Remote {
     fn download(&self, url: &str, file: &mut dyn io::Write, observer: &dyn Observer) -> io::Result<()> {
         // The agent takes its proxy from the environment, and trusts the system's certificates.
         let patience = Some(Duration::from_secs(60));
-        let config = ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        let agent = config.timeout_connect(patience).timeout_recv_response(patience).user_agent("kgask").build().new_agent();
+        let config = ureq::Agent::config_builder()
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+        let agent =
+            config.timeout_connect(patience).timeout_recv_response(patience).user_agent("kgask").build().new_agent();
         let body = agent.get(url).call().map_err(io::Error::other)?.into_body();
         let (length, stage) = (body.content_length(), format!("downloading {}", self.file));
         let mut body = body.into_with_config().limit(MOST_BYTES).reader();
@@ -170,7 +196,10 @@ impl Remote {
             chunk.clear();
             body.by_ref().take(1 << 18).read_to_end(&mut chunk)?;
             if done == 0 && !chunk.starts_with(self.start) {
-                return Err(io::Error::other(format!("the server sent something other than {}, such as a web page", self.file)));
+                return Err(io::Error::other(format!(
+                    "the server sent something other than {}, such as a web page",
+                    self.file
+                )));
             }
             digest.update(&chunk);
             file.write_all(&chunk)?;
@@ -179,7 +208,9 @@ impl Remote {
         }
         let found: String = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
         match self.sha256 {
-            Some(expected) if expected != found => Err(io::Error::other(format!("its SHA-256 checksum is {found}, not {expected}"))),
+            Some(expected) if expected != found => {
+                Err(io::Error::other(format!("its SHA-256 checksum is {found}, not {expected}")))
+            }
             _ => Ok(()),
         }
     }

@@ -55,7 +55,13 @@ fn write_proof(out: &mut impl Write, proof: &Proof, depth: usize) -> io::Result<
     };
     let line = match proof {
         Proof::Edge(edge) => {
-            format!("{} -{}-> {}: {}", name(&edge.head), edge.alias.as_ref().unwrap_or(&edge.relation), name(&edge.tail), edge.status())
+            format!(
+                "{} -{}-> {}: {}",
+                name(&edge.head),
+                edge.alias.as_ref().unwrap_or(&edge.relation),
+                name(&edge.tail),
+                edge.status()
+            )
         }
         Proof::Fact { text, score } => format!("{text}: {}", if *score == 1.0 { "yes" } else { "no" }),
         Proof::And { score, .. } => format!("all of these: {}", show_score(*score)),

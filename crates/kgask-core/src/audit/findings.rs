@@ -55,7 +55,8 @@ pub(crate) fn findings(graph: &Graph) -> Vec<Finding> {
 /// The first few, and how many more.
 fn some(items: &[String]) -> String {
     const SHOWN: usize = 5;
-    let more = items.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {} more", grouped(more)));
+    let more =
+        items.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {} more", grouped(more)));
     items[..items.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
 }
 
@@ -65,7 +66,11 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
         findings.extend(is_found.then(|| Finding { topic, fact, advice: advice.into(), changes_results }));
     };
     let relations = |test: &dyn Fn(RelationId, &Relation) -> bool| -> Vec<String> {
-        graph.relations().filter(|(id, relation)| test(*id, relation)).map(|(_, relation)| relation.name.clone()).collect()
+        graph
+            .relations()
+            .filter(|(id, relation)| test(*id, relation))
+            .map(|(_, relation)| relation.name.clone())
+            .collect()
     };
     let edges = |relation: &Relation| relation.counts.iter().sum::<usize>();
 
@@ -74,19 +79,56 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
 
     let looping = relations(&|id, _| pairs.self_loops[id.index()] > 0);
     let fact = format!("Found {}, in {}.", counted(pairs.self_loops.iter().sum(), "self-loop"), some(&looping));
-    add(!looping.is_empty(), Topic::SelfLoops, false, fact, "These relations may predict an entity for itself; remove the loops if they are mistakes.");
+    add(
+        !looping.is_empty(),
+        Topic::SelfLoops,
+        false,
+        fact,
+        "These relations may predict an entity for itself; remove the loops if they are mistakes.",
+    );
 
-    let declare = |names: &[String]| format!("Where a relation holds both ways, say so, or queries miss the other direction: --symmetric {}", names[..names.len().min(8)].join(","));
-    let mirrored = relations(&|id, relation| !relation.symmetric && edges(relation) >= 10 && 4 * pairs.mirrored[id.index()] >= edges(relation));
-    add(!mirrored.is_empty(), Topic::MostlyMirrored, true, format!("Most edges of {} are stored both ways, but not all.", some(&mirrored)), &declare(&mirrored));
+    let declare = |names: &[String]| {
+        format!(
+            "Where a relation holds both ways, say so, or queries miss the other direction: --symmetric {}",
+            names[..names.len().min(8)].join(",")
+        )
+    };
+    let mirrored = relations(&|id, relation| {
+        !relation.symmetric && edges(relation) >= 10 && 4 * pairs.mirrored[id.index()] >= edges(relation)
+    });
+    add(
+        !mirrored.is_empty(),
+        Topic::MostlyMirrored,
+        true,
+        format!("Most edges of {} are stored both ways, but not all.", some(&mirrored)),
+        &declare(&mirrored),
+    );
 
-    let unmirrored = graph.relations().filter(|(id, relation)| !relation.symmetric && 200 * pairs.mirrored[id.index()] <= edges(relation));
-    let evidence = |(id, relation): (RelationId, &Relation)| one_way_evidence(graph, id).map(|why| (relation.name.clone(), format!("{} ({why})", relation.name)));
+    let unmirrored = graph
+        .relations()
+        .filter(|(id, relation)| !relation.symmetric && 200 * pairs.mirrored[id.index()] <= edges(relation));
+    let evidence = |(id, relation): (RelationId, &Relation)| {
+        one_way_evidence(graph, id).map(|why| (relation.name.clone(), format!("{} ({why})", relation.name)))
+    };
     let (names, reasons): (Vec<String>, Vec<String>) = unmirrored.filter_map(evidence).unzip();
-    add(!names.is_empty(), Topic::StoredOneWay, true, format!("These look symmetric but are stored one way: {}.", some(&reasons)), &declare(&names));
+    add(
+        !names.is_empty(),
+        Topic::StoredOneWay,
+        true,
+        format!("These look symmetric but are stored one way: {}.", some(&reasons)),
+        &declare(&names),
+    );
 
     let overlaps: Vec<String> = (pairs.overlaps.iter())
-        .map(|it| format!("{} {} {} ({:.0}%)", it.relation, if it.inverse { "inverts" } else { "repeats" }, it.other, 100.0 * it.share))
+        .map(|it| {
+            format!(
+                "{} {} {} ({:.0}%)",
+                it.relation,
+                if it.inverse { "inverts" } else { "repeats" },
+                it.other,
+                100.0 * it.share
+            )
+        })
         .collect();
     let advice = "Each gives the other away, so split by entity pair, as kgask does when it holds edges out itself.";
     add(!overlaps.is_empty(), Topic::RepeatingRelations, false, format!("{}.", some(&overlaps)), advice);
@@ -94,23 +136,62 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
     for leak in &pairs.leaks {
         let word = leak.split.word();
         let fact = format!("An earlier split also has {}.", counted(leak.repeated_edges, &format!("{word} edge")));
-        add(leak.repeated_edges > 0, Topic::RepeatedEdges, true, fact, &format!("Those are left out of the {word} split."));
-        let fact = format!("{} of {} {word} pairs are already linked in training.", grouped(leak.linked_in_training), grouped(leak.pairs));
+        add(
+            leak.repeated_edges > 0,
+            Topic::RepeatedEdges,
+            true,
+            fact,
+            &format!("Those are left out of the {word} split."),
+        );
+        let fact = format!(
+            "{} of {} {word} pairs are already linked in training.",
+            grouped(leak.linked_in_training),
+            grouped(leak.pairs)
+        );
         let matters = leak.linked_in_training as f64 >= LEAKING_SHARE * leak.pairs as f64;
-        add(leak.linked_in_training > 0, Topic::LeakedPairs, matters, fact, "That flatters the metrics; put all edges between two entities in one split.");
-        let fact = format!("The {word} split has {} that training never sees.", counted(leak.unseen_entities, "entity"));
-        add(leak.unseen_entities > 0, Topic::UnseenEntities, true, fact, "Their triples are skipped; move an edge of each to training to have them predicted.");
+        add(
+            leak.linked_in_training > 0,
+            Topic::LeakedPairs,
+            matters,
+            fact,
+            "That flatters the metrics; put all edges between two entities in one split.",
+        );
+        let fact =
+            format!("The {word} split has {} that training never sees.", counted(leak.unseen_entities, "entity"));
+        add(
+            leak.unseen_entities > 0,
+            Topic::UnseenEntities,
+            true,
+            fact,
+            "Their triples are skipped; move an edge of each to training to have them predicted.",
+        );
     }
     for split in [Split::Valid, Split::Test].into_iter().filter(|&split| graph.edge_count(split) > 0) {
         let lacking = relations(&|_, relation| relation.counts[split as usize] == 0);
-        let advice = if split == Split::Valid { "Their probabilities follow the other relations'." } else { "The test metrics say nothing of them." };
-        add(!lacking.is_empty(), Topic::UnmeasuredRelations, true, format!("No {} edge for {}.", split.word(), some(&lacking)), advice);
+        let advice = if split == Split::Valid {
+            "Their probabilities follow the other relations'."
+        } else {
+            "The test metrics say nothing of them."
+        };
+        add(
+            !lacking.is_empty(),
+            Topic::UnmeasuredRelations,
+            true,
+            format!("No {} edge for {}.", split.word(), some(&lacking)),
+            advice,
+        );
     }
 
     let degree = |entity| graph.degree(entity, Split::EVERYTHING);
     let mean = graph.entities().map(degree).sum::<usize>() / graph.entity_count();
     let hubs = graph.entities().filter(|&entity| degree(entity) > 50 * mean.max(2)).count();
     let advice = "They are easy to guess and carry many proofs; leave one out of a query with `!=`.";
-    add(hubs > 0, Topic::Hubs, false, format!("Found {} with over 50 times the mean number of edges.", counted(hubs, "hub")), advice);
+    add(
+        hubs > 0,
+        Topic::Hubs,
+        false,
+        format!("Found {} with over 50 times the mean number of edges.", counted(hubs, "hub")),
+        advice,
+    );
     findings
 }

@@ -89,9 +89,21 @@ impl Audit {
         let pairs = Pairs::of(graph);
         let by_relation: Vec<RelationAudit> = (graph.relations())
             .map(|(id, relation)| {
-                let [heads, tails] = [id.backward(), id.forward()].map(|end| graph.reached_kinds(end).into_iter().map(String::from).collect());
-                let ([train, valid, test], self_loops, mirrored_pairs) = (relation.counts, pairs.self_loops[id.index()], pairs.mirrored[id.index()]);
-                RelationAudit { name: relation.name.clone(), heads, tails, train, valid, test, self_loops, mirrored_pairs, symmetric: relation.symmetric }
+                let [heads, tails] = [id.backward(), id.forward()]
+                    .map(|end| graph.reached_kinds(end).into_iter().map(String::from).collect());
+                let ([train, valid, test], self_loops, mirrored_pairs) =
+                    (relation.counts, pairs.self_loops[id.index()], pairs.mirrored[id.index()]);
+                RelationAudit {
+                    name: relation.name.clone(),
+                    heads,
+                    tails,
+                    train,
+                    valid,
+                    test,
+                    self_loops,
+                    mirrored_pairs,
+                    symmetric: relation.symmetric,
+                }
             })
             .collect();
         let mut by_kind = BTreeMap::new();
@@ -102,7 +114,12 @@ impl Audit {
         by_degree.sort_by_key(|&entity| Reverse(degree(entity)));
         let (count, total) = (by_degree.len(), graph.entities().map(degree).sum::<usize>());
         let [median, p99, max] = [count / 2, count / 100, 0].map(|place| degree(by_degree[place]));
-        let hub = |&it| Hub { id: graph.id(it).into(), name: graph.name(it).into(), kind: graph.kind(it).into(), degree: degree(it) };
+        let hub = |&it| Hub {
+            id: graph.id(it).into(),
+            name: graph.name(it).into(),
+            kind: graph.kind(it).into(),
+            degree: degree(it),
+        };
         Self {
             entities: count,
             relations: by_relation.len(),

@@ -57,7 +57,14 @@ struct Edge {
 
 impl Pairs {
     pub fn of(graph: &Graph) -> Self {
-        let of_split = |split| graph.triples(split).map(move |it| Edge { pair: it.pair(), relation: it.relation, is_descending: it.head > it.tail, split });
+        let of_split = |split| {
+            graph.triples(split).map(move |it| Edge {
+                pair: it.pair(),
+                relation: it.relation,
+                is_descending: it.head > it.tail,
+                split,
+            })
+        };
         let mut edges: Vec<Edge> = Split::ALL.into_iter().flat_map(of_split).collect();
         edges.par_sort_unstable_by_key(|edge| u64::from(edge.pair.0.0) << 32 | u64::from(edge.pair.1.0));
 
@@ -71,16 +78,28 @@ impl Pairs {
             for split in [Split::Valid, Split::Test].into_iter().filter(|&split| has(split)) {
                 pairs[split as usize] += 1;
                 linked[split as usize] += usize::from(has(Split::Train));
-                [first, second].into_iter().for_each(|entity| is_unseen[entity.index()][split as usize] = graph.degree(entity, Split::Train) == 0);
+                [first, second].into_iter().for_each(|entity| {
+                    is_unseen[entity.index()][split as usize] = graph.degree(entity, Split::Train) == 0
+                });
             }
             for edge in between {
                 self_loops[edge.relation.index()] += usize::from(first == second);
-                for other in between.iter().filter(|_| first != second).take(if between.len() <= MOST_COMPARED { MOST_COMPARED } else { 0 }) {
+                for other in between.iter().filter(|_| first != second).take(if between.len() <= MOST_COMPARED {
+                    MOST_COMPARED
+                } else {
+                    0
+                }) {
                     if other.relation == edge.relation {
                         mirrored[edge.relation.index()] += usize::from(edge.is_descending && !other.is_descending);
                     } else {
                         let is_directed = [edge, other].iter().all(|it| !graph.relation(it.relation).symmetric);
-                        *common.entry((edge.relation, other.relation, is_directed && edge.is_descending != other.is_descending)).or_default() += 1;
+                        *common
+                            .entry((
+                                edge.relation,
+                                other.relation,
+                                is_directed && edge.is_descending != other.is_descending,
+                            ))
+                            .or_default() += 1;
                     }
                 }
             }
@@ -91,7 +110,12 @@ impl Pairs {
         let overlap = |((relation, other, inverse), count): ((RelationId, RelationId, bool), usize)| {
             let (relation, other) = (graph.relation(relation), graph.relation(other));
             let share = (count as f64 / relation.counts.iter().sum::<usize>() as f64).min(1.0);
-            (share >= REPEATING_SHARE).then(|| Overlap { relation: relation.name.clone(), other: other.name.clone(), inverse, share })
+            (share >= REPEATING_SHARE).then(|| Overlap {
+                relation: relation.name.clone(),
+                other: other.name.clone(),
+                inverse,
+                share,
+            })
         };
         let leak = |split: Split| Leak {
             split,
@@ -100,7 +124,11 @@ impl Pairs {
             repeated_edges: graph.intake.repeats[split as usize],
             unseen_entities: is_unseen.iter().filter(|unseen| unseen[split as usize]).count(),
         };
-        let leaks = [Split::Valid, Split::Test].into_iter().map(leak).filter(|leak| leak.pairs + leak.repeated_edges > 0).collect();
+        let leaks = [Split::Valid, Split::Test]
+            .into_iter()
+            .map(leak)
+            .filter(|leak| leak.pairs + leak.repeated_edges > 0)
+            .collect();
         Self { self_loops, mirrored, overlaps: common.into_iter().filter_map(overlap).collect(), leaks }
     }
 }

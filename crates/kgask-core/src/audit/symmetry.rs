@@ -6,7 +6,8 @@ use crate::graph::{Graph, RelationId, Split};
 
 /// Fewer edges than this can be in order, or lack mirrors, by chance.
 const FEWEST_EDGES: usize = 20;
-const SYMMETRIC_WORDS: [&str; 8] = ["interact", "resembl", "similar", "covar", "coexpress", "same_as", "sameas", "homolog"];
+const SYMMETRIC_WORDS: [&str; 8] =
+    ["interact", "resembl", "similar", "covar", "coexpress", "same_as", "sameas", "homolog"];
 
 /// Why a relation within one kind that has no mirrored pair looks symmetric, if it does.
 pub(super) fn one_way_evidence(graph: &Graph, id: RelationId) -> Option<&'static str> {
@@ -17,18 +18,28 @@ pub(super) fn one_way_evidence(graph: &Graph, id: RelationId) -> Option<&'static
     if SYMMETRIC_WORDS.iter().any(|word| name.contains(word)) || ["ppi", "ddi"].contains(&name.as_str()) {
         return Some("by its name");
     }
-    let edges = || graph.rows(forward).flat_map(|row| row.up_to(Split::EVERYTHING).iter().map(move |&tail| (row.head, tail))).filter(|(head, tail)| head != tail);
+    let edges = || {
+        graph
+            .rows(forward)
+            .flat_map(|row| row.up_to(Split::EVERYTHING).iter().map(move |&tail| (row.head, tail)))
+            .filter(|(head, tail)| head != tail)
+    };
     let count = edges().count();
     // How many edges would be mirrored if each entity kept its degrees and chose its partners at random.
     let degree = |directed, entity| graph.tails(directed, entity, Split::EVERYTHING).len() as f64;
     let step = count.div_ceil(2000).max(1);
-    let by_chance: f64 = edges().step_by(step).map(|(head, tail)| (degree(forward, tail) * degree(backward, head) / count as f64).min(1.0) * step as f64).sum();
+    let by_chance: f64 = edges()
+        .step_by(step)
+        .map(|(head, tail)| (degree(forward, tail) * degree(backward, head) / count as f64).min(1.0) * step as f64)
+        .sum();
     if count < FEWEST_EDGES || by_chance < 1.0 {
         return None;
     }
     // As text, or as numbers after a common prefix.
     let orders: [fn(&str, &str) -> Ordering; 2] = [|a, b| a.cmp(b), |a, b| a.len().cmp(&b.len()).then(a.cmp(b))];
-    let is_ordered = |(order, way): (fn(&str, &str) -> Ordering, Ordering)| edges().all(|(head, tail)| order(graph.id(head), graph.id(tail)) == way);
+    let is_ordered = |(order, way): (fn(&str, &str) -> Ordering, Ordering)| {
+        edges().all(|(head, tail)| order(graph.id(head), graph.id(tail)) == way)
+    };
     if orders.into_iter().flat_map(|order| [(order, Ordering::Less), (order, Ordering::Greater)]).any(is_ordered) {
         return Some("its ids are always in order");
     }

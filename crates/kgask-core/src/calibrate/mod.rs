@@ -101,7 +101,8 @@ impl Calibration {
     /// The bias of each possible head of `directed`.
     pub(crate) fn biases(&self, graph: &Graph, directed: Directed) -> Vec<f32> {
         let mut row = graph.row_finder(directed);
-        let bias = |&head: &EntityId| row(head).map_or(self.default_bias[directed.index()], |row| self.row_bias[row.index]);
+        let bias =
+            |&head: &EntityId| row(head).map_or(self.default_bias[directed.index()], |row| self.row_bias[row.index]);
         graph.range(directed.inverse()).iter().map(bias).collect()
     }
 }

@@ -1,8 +1,8 @@
 //! The rows' statistics, and the sample of edges and non-edges that calibration is fitted to.
 //!
 //! Nearly all pairs are hopeless non-edges, and the fit is decided by the few that score well. So non-edges are drawn
-//! three ways: from each head's softmax, from each tail's softmax, and uniformly. A drawn pair is weighted by one over
-//! the number of times that the three together draw it on average, which makes the sample stand for all pairs.
+//! from each head's softmax, from each tail's softmax, from the loops, and uniformly. A drawn pair is weighted by one over
+//! the number of times that these together draw it on average, which makes the sample stand for all pairs.
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -105,6 +105,11 @@ impl RowStatistics {
             let uniform_rate =
                 uniform.len() as f32 * if symmetric { 2.0 } else { 1.0 } / (heads.len() as f32 * tails.len() as f32);
 
+            // Where loops are predicted, they score high for entities with no edge too, which no softmax draws from.
+            let loops: Vec<_> = heads.iter().filter(|it| graph.relation(id).self_loops && tails.binary_search(it).is_ok()).map(|&it| (it, it)).collect();
+            let drawn_loops: Vec<_> = loops.choose_multiple(&mut random, most_per_relation).copied().collect();
+            let loop_rate = drawn_loops.len() as f32 / loops.len() as f32;
+
             let observe = |head: EntityId, tail: EntityId| {
                 let (mut features, mut rate) = ([0.0; FEATURES], uniform_rate);
                 for (end, (directed, from, to)) in
@@ -122,10 +127,10 @@ impl RowStatistics {
                 if symmetric {
                     features = std::array::from_fn(|at| features[at % END].midpoint(features[END + at % END]));
                 }
-                (features, rate)
+                (features, if head != tail { rate } else { loop_rate + if symmetric { rate / 2.0 } else { rate } })
             };
             let predictable = |&(head, tail): &(EntityId, EntityId)| graph.excluded(id.forward(), head) != Some(tail);
-            let non_edges = drawn.par_iter().chain(&uniform).copied().filter(predictable).filter_map(|(head, tail)| {
+            let non_edges = drawn.par_iter().chain(&uniform).chain(&drawn_loops).copied().filter(predictable).filter_map(|(head, tail)| {
                 let is_edge = graph.row(id.forward(), head).is_some_and(|row| row.contains(tail, Split::Valid));
                 (!is_edge).then(|| observe(head, tail)).map(|(features, rate)| Observation {
                     features,

@@ -28,7 +28,7 @@ pub struct QueryEvaluation {
 
 impl Default for QueryEvaluation {
     fn default() -> Self {
-        Self { split: None, solving: Solving::default(), candidates: 256, lists: EntityLists::new() }
+        Self { split: None, solving: Solving::default(), candidates: 64, lists: EntityLists::new() }
     }
 }
 

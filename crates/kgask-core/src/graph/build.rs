@@ -35,7 +35,8 @@ impl Graph {
         }
         let ((ids, entity_places), (names, relation_places)) = (raw.entities.sorted(), raw.relations.sorted());
         let place = |entity: EntityId| EntityId(entity_places[entity.index()]);
-        let mut intake = Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], repeats: [0; 3] };
+        let mut intake =
+            Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], repeats: [0; 3] };
         for triples in &mut splits {
             rewrite(triples, |Triple { head, relation, tail }| Triple {
                 head: place(head),
@@ -68,7 +69,7 @@ impl Graph {
         let mut relations: Vec<Relation> = (names.iter().zip(&symmetric))
             .map(|(&name, &symmetric)| Relation {
                 name: name.into(),
- alias: raw.aliases.get(name).map(|&alias| alias.into()),
+                alias: raw.aliases.get(name).map(|&alias| alias.into()),
                 symmetric,
                 self_loops: false,
                 counts: [0; 3],
@@ -86,7 +87,10 @@ impl Graph {
         check_nodes(&raw, &ids, nodes.iter().position(Option::is_none), nodes.iter().flatten().count(), observer)?;
         let mut graph = Self {
             ids: ids.iter().collect(),
-            labels: nodes.iter().map(|node| node.map(|node| node.labels().collect::<Vec<_>>().join("\n")).unwrap_or_default()).collect(),
+            labels: nodes
+                .iter()
+                .map(|node| node.map(|node| node.labels().collect::<Vec<_>>().join("\n")).unwrap_or_default())
+                .collect(),
             edges: Edges::new(&splits, &symmetric),
             relations,
             kinds: Vec::new().into(),

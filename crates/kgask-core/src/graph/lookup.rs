@@ -92,7 +92,10 @@ impl Graph {
         }
         let names = self.relations.iter().flat_map(|relation| [&relation.name].into_iter().chain(&relation.alias));
         let hint = closest(name, names.map(String::as_str));
-        Err(Error::Name(format!("no relation is called {name:?}{}", if hint.is_empty() { "; `kgask schema` lists them" } else { &hint })))
+        Err(Error::Name(format!(
+            "no relation is called {name:?}{}",
+            if hint.is_empty() { "; `kgask schema` lists them" } else { &hint }
+        )))
     }
 
     /// The `top` entities whose id, name or synonym is most like `text`; among equals, those with more edges first.

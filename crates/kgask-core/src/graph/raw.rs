@@ -84,7 +84,11 @@ impl Node {
 
     /// Takes the first name that is not empty, and later ones as synonyms.
     pub fn add_name(&mut self, name: &str) {
-        if self.name.is_some() { self.add_synonym(name) } else { self.name = Some(on_one_line(name)).filter(|name| !name.is_empty()) }
+        if self.name.is_some() {
+            self.add_synonym(name)
+        } else {
+            self.name = Some(on_one_line(name)).filter(|name| !name.is_empty())
+        }
     }
 
     /// Adds a synonym, unless it is empty, the name, or the last one again.
@@ -97,7 +101,8 @@ impl Node {
 
     /// Takes the first kind that says something. `kinds` may hold several, as KGX and Neo4j write them.
     pub fn add_kind(&mut self, kinds: &str) {
-        let says_something = |kind: &&str| !["", "NamedThing", "Entity"].contains(&kind.trim().trim_start_matches("biolink:"));
+        let says_something =
+            |kind: &&str| !["", "NamedThing", "Entity"].contains(&kind.trim().trim_start_matches("biolink:"));
         if self.kind.is_none() {
             self.kind = kinds.split(['|', ';']).find(says_something).map(on_one_line);
         }
@@ -136,7 +141,9 @@ impl RawGraph {
         rows.par_sort_unstable_by_key(|&(triple, place)| triple.key() << 32 | u128::from(place));
         rows.dedup_by_key(|row| row.0);
         rows.par_sort_unstable_by_key(|row| row.1);
-        rows.into_iter().map(|(Triple { head, relation, tail }, _)| [self.entities.text(head.0), self.relations.text(relation.0), self.entities.text(tail.0)])
+        rows.into_iter().map(|(Triple { head, relation, tail }, _)| {
+            [self.entities.text(head.0), self.relations.text(relation.0), self.entities.text(tail.0)]
+        })
     }
 
     /// The record of one id, to add to.

@@ -87,7 +87,9 @@ impl Model {
     /// Whether `path` is a file that starts as a model does.
     pub fn is_at(path: &Path) -> bool {
         let mut start = Vec::new();
-        path.is_file() && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok() && is_signed(&start)
+        path.is_file()
+            && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
+            && is_signed(&start)
     }
 
     /// Writes the model. The same model always gives the same bytes.
@@ -255,11 +257,16 @@ impl Reader {
         };
         let bounds: Lists<f32> = self.lists("index.bounds", directions)?;
         for directed in graph.relations().flat_map(|(id, _)| [id.forward(), id.backward()]) {
-            require([0, graph.range(directed.inverse()).len()].contains(&bounds.get(directed.index()).len()), "bounds")?;
+            require(
+                [0, graph.range(directed.inverse()).len()].contains(&bounds.get(directed.index()).len()),
+                "bounds",
+            )?;
         }
         let tails = self.entity_lists("index.tails", bounds.items.len(), count)?;
-        let (ceilings, probabilities) = (self.array("index.ceilings", directions / 2)?, self.array("index.probabilities", tails.items.len())?);
-        let model = Model::new(graph, embedding, calibration, Index { bounds, ceilings, tails, probabilities }, training);
+        let (ceilings, probabilities) =
+            (self.array("index.ceilings", directions / 2)?, self.array("index.probabilities", tails.items.len())?);
+        let model =
+            Model::new(graph, embedding, calibration, Index { bounds, ceilings, tails, probabilities }, training);
         if model.is_finite() { Ok(model) } else { Err(damaged("some of its weights are NaN or infinite")) }
     }
 }

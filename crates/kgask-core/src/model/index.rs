@@ -29,7 +29,12 @@ pub(super) struct Index {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { bounds: Lists::default(), ceilings: Vec::new().into(), tails: Lists::default(), probabilities: Vec::new().into() }
+        Self {
+            bounds: Lists::default(),
+            ceilings: Vec::new().into(),
+            tails: Lists::default(),
+            probabilities: Vec::new().into(),
+        }
     }
 }
 
@@ -54,19 +59,35 @@ impl Index {
         let mut ceilings = vec![MOST_LIKELY; graph.relations().len()];
         for id in chosen {
             let (forward, backward, link) = (id.forward(), id.backward(), model.link(id.forward()));
-            let row = |&head: &EntityId| Row { relation: calibration.relation(forward), ..embedding.row(graph, forward, head, graph.tails(forward, head, Split::Train)) };
+            let row = |&head: &EntityId| Row {
+                relation: calibration.relation(forward),
+                ..embedding.row(graph, forward, head, graph.tails(forward, head, Split::Train))
+            };
             let rows: Vec<Row> = link.heads.iter().map(row).collect();
-            let (threshold, most) = ((CEILING / (1.0 - CEILING)).ln(), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
+            let (threshold, most) =
+                ((CEILING / (1.0 - CEILING)).ln(), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
             let scan = Scan::new(embedding.cpu, embedding.table(), EntityId::raw(link.tails));
-            let maxima = scan.maxima(&rows, &calibration.biases(graph, forward), &calibration.biases(graph, backward), threshold, most);
+            let maxima = scan.maxima(
+                &rows,
+                &calibration.biases(graph, forward),
+                &calibration.biases(graph, backward),
+                threshold,
+                most,
+            );
             (bounds[forward.index()], bounds[backward.index()]) = (maxima.rows, maxima.columns);
 
             let (mut by_head, mut by_tail) = (vec![Vec::new(); link.heads.len()], vec![Vec::new(); link.tails.len()]);
             if let Some(above) = maxima.above {
                 ceilings[id.index()] = CEILING;
-                let exact: Vec<Vec<f32>> = above.par_iter().enumerate().map(|(head, tails)| link.probabilities(&[head as u32], tails)).collect();
+                let exact: Vec<Vec<f32>> = above
+                    .par_iter()
+                    .enumerate()
+                    .map(|(head, tails)| link.probabilities(&[head as u32], tails))
+                    .collect();
                 for (head, (tails, probabilities)) in above.into_iter().zip(exact).enumerate() {
-                    for (tail, probability) in tails.into_iter().zip(probabilities).filter(|&(_, probability)| probability > CEILING) {
+                    for (tail, probability) in
+                        tails.into_iter().zip(probabilities).filter(|&(_, probability)| probability > CEILING)
+                    {
                         by_head[head].push((link.tails[tail as usize], probability));
                         by_tail[tail as usize].push((link.heads[head], probability));
                     }
@@ -94,8 +115,10 @@ fn pairs(graph: &Graph, id: RelationId) -> usize {
 
 /// The cheapest relations, up to the work of scoring each row of edges once.
 fn affordable(graph: &Graph) -> Vec<RelationId> {
-    let mut left = FREE_PAIRS + graph.directions().map(|directed| graph.rows(directed).len() * graph.range(directed).len()).sum::<usize>();
-    let mut relations: Vec<RelationId> = graph.relations().map(|(id, _)| id).filter(|&id| pairs(graph, id) > 0).collect();
+    let mut left = FREE_PAIRS
+        + graph.directions().map(|directed| graph.rows(directed).len() * graph.range(directed).len()).sum::<usize>();
+    let mut relations: Vec<RelationId> =
+        graph.relations().map(|(id, _)| id).filter(|&id| pairs(graph, id) > 0).collect();
     relations.sort_by_key(|&id| pairs(graph, id));
     relations.retain(|&id| left.checked_sub(pairs(graph, id)).map(|rest| left = rest).is_some());
     relations

@@ -43,7 +43,10 @@ impl Model {
     /// Trains on the graph's training edges, and tunes and calibrates on its validation edges.
     pub fn train(graph: Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Self> {
         options.check()?;
-        audit::findings(&graph).into_iter().filter(|finding| finding.changes_results).for_each(|finding| observer.warn(finding.to_string()));
+        audit::findings(&graph)
+            .into_iter()
+            .filter(|finding| finding.changes_results)
+            .for_each(|finding| observer.warn(finding.to_string()));
         let (embedding, summary) = train::train(&graph, options, observer)?;
         let k = summary.calibrated.then(|| missing_per_held_out(&graph, options.missing));
         let calibration = Calibration::fit(&graph, &embedding, k, options.seed, observer);

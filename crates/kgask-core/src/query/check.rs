@@ -23,7 +23,13 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     /// `around` holds the atoms that must be true together with the formula.
-    fn check(&self, formula: &Formula, around: &[&Atom], is_nested: bool, warnings: &mut Vec<String>) -> Result<(), Fault> {
+    fn check(
+        &self,
+        formula: &Formula,
+        around: &[&Atom],
+        is_nested: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Fault> {
         let parts = formula.conjuncts().0;
         let own = parts.iter().filter_map(|part| if let Formula::Atom(atom) = part { Some(atom) } else { None });
         let atoms: Vec<&Atom> = around.iter().copied().chain(own).collect();
@@ -40,7 +46,9 @@ impl Checker<'_> {
             );
         }
         match misfits.into_iter().next() {
-            Some((atom, cause)) if is_nested => warnings.push(format!("{} never holds: {cause}", &self.text[atom.span.clone()])),
+            Some((atom, cause)) if is_nested => {
+                warnings.push(format!("{} never holds: {cause}", &self.text[atom.span.clone()]))
+            }
             Some((atom, cause)) => return Fault::at(&atom.span, cause),
             None => {}
         }

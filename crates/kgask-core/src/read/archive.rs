@@ -11,7 +11,8 @@ use crate::graph::RawGraph;
 
 const TABLE_ENDINGS: [&str; 9] = ["tsv", "csv", "txt", "sif", "jsonl", "parquet", "nt", "ttl", "xlsx"];
 /// BioKG's files of names, and the kind that each describes.
-const BIOKG_KINDS: [(&str, &str); 4] = [("protein", "Protein"), ("drug", "Drug"), ("disease", "Disease"), ("pathway", "Pathway")];
+const BIOKG_KINDS: [(&str, &str); 4] =
+    [("protein", "Protein"), ("drug", "Drug"), ("disease", "Disease"), ("pathway", "Pathway")];
 const BIOKG_SYMMETRIC: [&str; 2] = ["PPI", "DDI"];
 
 /// What a member is, by its name.
@@ -31,7 +32,12 @@ impl Member {
         let last_word = stem.rsplit(['_', '-', '.']).next();
         let biokg_kind = BIOKG_KINDS.into_iter().find(|(word, _)| stem.strip_prefix("biokg.metadata.") == Some(word));
         match (stem, biokg_kind) {
-            _ if stem.starts_with('.') || !TABLE_ENDINGS.contains(&ending) || ["readme", "license", "licence"].contains(&stem) => Self::Ignored,
+            _ if stem.starts_with('.')
+                || !TABLE_ENDINGS.contains(&ending)
+                || ["readme", "license", "licence"].contains(&stem) =>
+            {
+                Self::Ignored
+            }
             (_, Some((_, kind))) => Self::BioKgNames(kind),
             ("biokg.links", _) => Self::BioKgLinks,
             _ if stem == "drkg" || last_word == Some("edges") => Self::Edges,
@@ -71,7 +77,14 @@ impl RawGraph {
         match (first_other, &others[..]) {
             _ if found_edges => Ok(()),
             (Some(only), [name]) => self.read_table(Input::new(path.join(name), only)?, file),
-            _ => Err(Error::input(&path, None, format!("it is unclear which of its tables {:?} holds the edges; unpack it, and give the files", &others[..others.len().min(20)]))),
+            _ => Err(Error::input(
+                &path,
+                None,
+                format!(
+                    "it is unclear which of its tables {:?} holds the edges; unpack it, and give the files",
+                    &others[..others.len().min(20)]
+                ),
+            )),
         }
     }
 
@@ -98,11 +111,16 @@ impl RawGraph {
     }
 }
 
-fn for_each_member(input: Input, container: Container, visit: &mut dyn FnMut(&Path, &mut dyn Read) -> Result<()>) -> Result<()> {
+fn for_each_member(
+    input: Input,
+    container: Container,
+    visit: &mut dyn FnMut(&Path, &mut dyn Read) -> Result<()>,
+) -> Result<()> {
     let path = input.path.clone();
     let unreadable = |cause: io::Error| Error::io("read", &path)(cause);
     if container == Container::Zip {
-        let mut archive = zip::ZipArchive::new(BufReader::new(input.into_file()?)).map_err(|cause| unreadable(cause.into()))?;
+        let mut archive =
+            zip::ZipArchive::new(BufReader::new(input.into_file()?)).map_err(|cause| unreadable(cause.into()))?;
         return (0..archive.len()).try_for_each(|at| {
             let mut member = archive.by_index(at).map_err(|cause| unreadable(cause.into()))?;
             member.enclosed_name().filter(|_| member.is_file()).map_or(Ok(()), |name| visit(&name, &mut member))

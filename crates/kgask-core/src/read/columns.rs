@@ -41,9 +41,18 @@ pub(super) mod edge {
 pub(super) const EDGES: Layout = Layout {
     noun: "edges",
     roles: &[
-        role("head", "xindex xid neostart subject subjectid head headid headentity startid sourceid fromid sourcenode from source src start node1 entity1 subj sub lhs h s"),
-        role("relation", "neotype predicate predicateid relation relationid metaedge relationtype relationship relationshiptype edgetype rel type interaction edge label pred r p"),
-        role("tail", "yindex yid neoend object objectid tail tailid tailentity endid targetid toid targetnode to target dst destination end node2 entity2 obj rhs t o"),
+        role(
+            "head",
+            "xindex xid neostart subject subjectid head headid headentity startid sourceid fromid sourcenode from source src start node1 entity1 subj sub lhs h s",
+        ),
+        role(
+            "relation",
+            "neotype predicate predicateid relation relationid metaedge relationtype relationship relationshiptype edgetype rel type interaction edge label pred r p",
+        ),
+        role(
+            "tail",
+            "yindex yid neoend object objectid tail tailid tailentity endid targetid toid targetnode to target dst destination end node2 entity2 obj rhs t o",
+        ),
         role("negation", "negated"),
         role("", "rdfliteral"),
         role("head's name", "xname subjectname subjectlabel headname"),
@@ -74,8 +83,12 @@ pub(super) const NODES: Layout = Layout {
     positional: [2, 3],
 };
 
-pub(super) const LIST: Layout =
-    Layout { noun: "list", roles: &[role("entity", "id ids identifier nodeid entityid curie entity name names symbol")], required: 1, positional: [1, 1] };
+pub(super) const LIST: Layout = Layout {
+    noun: "list",
+    roles: &[role("entity", "id ids identifier nodeid entityid curie entity name names symbol")],
+    required: 1,
+    positional: [1, 1],
+};
 
 /// A Neo4j heading's name, its type, and the id space after that: `id:ID(Drug)`.
 fn neo4j_parts(heading: &str) -> Option<(&str, &str, Option<&str>)> {
@@ -124,7 +137,11 @@ impl Wanted<'_> {
 
     /// The columns that the user gave by number.
     pub fn numbered(self) -> Option<Columns> {
-        let mut columns: Columns = self.chosen?.iter().map(|number| number.parse::<usize>().ok()?.checked_sub(1).map(Some)).collect::<Option<_>>()?;
+        let mut columns: Columns = self
+            .chosen?
+            .iter()
+            .map(|number| number.parse::<usize>().ok()?.checked_sub(1).map(Some))
+            .collect::<Option<_>>()?;
         columns.resize(self.layout.roles.len(), None);
         Some(columns)
     }
@@ -132,14 +149,25 @@ impl Wanted<'_> {
     /// The columns, if `row` is a header that has the required ones.
     pub fn under(self, row: &Record) -> Option<Columns> {
         let (headings, required): (Vec<String>, _) = (row.fields().map(plain).collect(), self.layout.required);
-        let usual = |role: &Role| role.headings.split(' ').find_map(|usual| headings.iter().position(|heading| heading == usual));
+        let usual = |role: &Role| {
+            role.headings.split(' ').find_map(|usual| headings.iter().position(|heading| heading == usual))
+        };
         let mut columns: Columns = self.layout.roles.iter().map(usual).collect();
         if let Some(names) = self.chosen {
-            let by_name = |name: &String| row.fields().position(|heading| heading == name).or_else(|| headings.iter().position(|heading| !heading.is_empty() && *heading == plain(name)));
+            let by_name = |name: &String| {
+                row.fields()
+                    .position(|heading| heading == name)
+                    .or_else(|| headings.iter().position(|heading| !heading.is_empty() && *heading == plain(name)))
+            };
             let is_usual = columns[..required].iter().all(Option::is_some);
-            let chosen = self.numbered().map_or_else(|| Some(names.iter().map(by_name).collect()), |numbered| is_usual.then_some(numbered))?;
+            let chosen = self
+                .numbered()
+                .map_or_else(|| Some(names.iter().map(by_name).collect()), |numbered| is_usual.then_some(numbered))?;
             // The names and kinds beside the usual ends say nothing of other columns.
-            if [edge::HEAD, edge::TAIL].into_iter().any(|end| chosen[end] != columns[end] && chosen[end] != columns[edge::ABOUT[end / 2][4]]) {
+            if [edge::HEAD, edge::TAIL]
+                .into_iter()
+                .any(|end| chosen[end] != columns[end] && chosen[end] != columns[edge::ABOUT[end / 2][4]])
+            {
                 columns[edge::LITERAL..].fill(None);
             }
             columns[..required].copy_from_slice(&chosen[..required]);
@@ -162,7 +190,8 @@ impl Wanted<'_> {
         let Layout { roles, required, positional, .. } = self.layout;
         let width = sample.iter().map(Record::width).max().unwrap_or(0);
         let mut first = (0..width).take_while(|&column| sample.iter().all(|row| row.field(column).is_empty())).count();
-        let counts_from = |start: usize| sample.iter().zip(start..).all(|(row, number)| row.field(first) == number.to_string());
+        let counts_from =
+            |start: usize| sample.iter().zip(start..).all(|(row, number)| row.field(first) == number.to_string());
         if *required > 1 && width > first + required && (counts_from(0) || counts_from(1)) {
             first += 1;
         }

@@ -40,7 +40,9 @@ impl<'a> EdgeRows<'a> {
         let table = &self.0;
         let end = |role: usize, [_, _, kind, _, source_id]: [usize; 5]| match table.column(source_id) {
             // PrimeKG's `x_id` is unique only within a type.
-            Some(column) if table.column(role) == Some(column) && !table.get(kind).is_empty() => format!("{}:{}", table.get(kind), table.get(role)).into(),
+            Some(column) if table.column(role) == Some(column) && !table.get(kind).is_empty() => {
+                format!("{}:{}", table.get(kind), table.get(role)).into()
+            }
             _ => table.id(role),
         };
         [end(HEAD, ABOUT[0]), table.get(RELATION).into(), end(TAIL, ABOUT[1])]
@@ -69,7 +71,13 @@ pub(super) struct EdgeFile<'a> {
 
 impl RawGraph {
     /// Adds the edges of one file or archive to a split, and whatever it says of their entities.
-    pub fn read_edges(&mut self, mut input: Input, split: Split, columns: Option<&[String; 3]>, observer: &dyn Observer) -> Result<()> {
+    pub fn read_edges(
+        &mut self,
+        mut input: Input,
+        split: Split,
+        columns: Option<&[String; 3]>,
+        observer: &dyn Observer,
+    ) -> Result<()> {
         let file = EdgeFile { split, columns, observer };
         match input.container()? {
             container @ (Container::Zip | Container::Tar) => self.read_archive(input, container, file),
@@ -77,13 +85,18 @@ impl RawGraph {
         }
     }
 
-    pub(super) fn read_table(&mut self, mut input: Input, EdgeFile { split, columns, observer }: EdgeFile) -> Result<()> {
+    pub(super) fn read_table(
+        &mut self,
+        mut input: Input,
+        EdgeFile { split, columns, observer }: EdgeFile,
+    ) -> Result<()> {
         input.scope = self.splits.iter().map(Vec::len).sum();
         let (start, room) = (self.splits[split as usize].len(), limits::EDGES - input.scope);
         let mut rows = EdgeRows::new(input, columns)?;
         let (known_relations, mut first_line, mut literals, mut negated) = (self.relations.count(), None, 0, 0);
         // A table that describes its entities does so in every row, and once is enough.
-        let (describes, mut described) = (ABOUT.as_flattened().iter().any(|&role| rows.0.column(role).is_some()), Vec::new());
+        let (describes, mut described) =
+            (ABOUT.as_flattened().iter().any(|&role| rows.0.column(role).is_some()), Vec::new());
         while rows.0.advance()? {
             let [head, relation, tail] = rows.triple();
             if !rows.0.get(LITERAL).is_empty() {
@@ -107,7 +120,9 @@ impl RawGraph {
             first_line.get_or_insert(rows.0.line());
             if self.relations.count() > limits::RELATIONS {
                 let most = counted(limits::RELATIONS, "relation");
-                return Err(rows.0.error(format!("there are more than {most}; if the wrong column was taken for them, choose with --columns")));
+                return Err(rows.0.error(format!(
+                    "there are more than {most}; if the wrong column was taken for them, choose with --columns"
+                )));
             }
             if self.splits[split as usize].len() - start > room {
                 return Err(rows.0.error(format!("there are more than {}", counted(limits::EDGES, "edge"))));
@@ -123,7 +138,12 @@ impl RawGraph {
         if table.is_guessed {
             self.check_guess(&table.path, triples, first_line, known_relations)?;
         }
-        observer.note(format!("{}: {}{left_out}; {}", table.path.display(), counted(triples.len(), "edge"), table.describe()));
+        observer.note(format!(
+            "{}: {}{left_out}; {}",
+            table.path.display(),
+            counted(triples.len(), "edge"),
+            table.describe()
+        ));
         Ok(())
     }
 

@@ -37,7 +37,8 @@ impl<'a> Input<'a> {
             return Self::new("standard input", io::stdin());
         }
         let open = || File::open(path).map_err(Error::io("open", path));
-        Self { path: path.into(), bytes: Box::new(open()?), file: path.is_file().then(open).transpose()?, scope: 0 }.decompressed()
+        Self { path: path.into(), bytes: Box::new(open()?), file: path.is_file().then(open).transpose()?, scope: 0 }
+            .decompressed()
     }
 
     /// Wraps any stream, which may be compressed.
@@ -49,7 +50,9 @@ impl<'a> Input<'a> {
         let bytes: Box<dyn Read> = match self.peek(4)?[..] {
             [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(self.bytes)),
             // The second is a skippable frame, with which pzstd starts.
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(self.bytes).map_err(Error::io("read", &self.path))?),
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50, 0x2a, 0x4d, 0x18] => {
+                Box::new(zstd::Decoder::new(self.bytes).map_err(Error::io("read", &self.path))?)
+            }
             _ => return Ok(self),
         };
         Ok(Self { bytes, file: None, ..self })
@@ -58,7 +61,11 @@ impl<'a> Input<'a> {
     /// The ending of the name in lower case, before that of a compression.
     pub(super) fn extension(&self) -> String {
         let name = self.path.to_string_lossy().to_lowercase();
-        name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.').map(|(_, ending)| ending.into()).unwrap_or_default()
+        name.trim_end_matches(".gz")
+            .trim_end_matches(".zst")
+            .rsplit_once('.')
+            .map(|(_, ending)| ending.into())
+            .unwrap_or_default()
     }
 
     pub(super) fn container(&mut self) -> Result<Container> {
@@ -68,10 +75,17 @@ impl<'a> Input<'a> {
             [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !next.is_ascii_whitespace() => Container::Parquet,
             [b'P', b'K', 3, 4, ..] => {
                 let file = self.seekable()?;
-                let is_workbook = zip::ZipArchive::new(file).is_ok_and(|archive| archive.index_for_name("xl/workbook.xml").is_some());
+                let is_workbook =
+                    zip::ZipArchive::new(file).is_ok_and(|archive| archive.index_for_name("xl/workbook.xml").is_some());
                 if is_workbook { Container::Workbook } else { Container::Zip }
             }
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => return Err(Error::input(&self.path, None, "this is an old or encrypted Excel file; save it as .xlsx or CSV")),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                return Err(Error::input(
+                    &self.path,
+                    None,
+                    "this is an old or encrypted Excel file; save it as .xlsx or CSV",
+                ));
+            }
             _ if start.get(257..262) == Some(b"ustar") && start.contains(&0) => Container::Tar,
             _ => Container::None,
         })

@@ -37,9 +37,19 @@ pub struct Sources {
 impl Sources {
     /// Reads all the files.
     pub fn read(&self, observer: &dyn Observer) -> Result<RawGraph> {
-        let held_out = [(Split::Valid, &self.valid), (Split::Test, &self.test)].into_iter().filter_map(|(split, path)| Some((split, path.as_deref()?)));
-        let edge_files: Vec<(Split, &Path)> = self.edges.iter().map(|path| (Split::Train, path.as_path())).chain(held_out).collect();
-        if edge_files.iter().map(|file| file.1).chain(self.nodes.iter().map(PathBuf::as_path)).filter(|&path| path == "-").count() > 1 {
+        let held_out = [(Split::Valid, &self.valid), (Split::Test, &self.test)]
+            .into_iter()
+            .filter_map(|(split, path)| Some((split, path.as_deref()?)));
+        let edge_files: Vec<(Split, &Path)> =
+            self.edges.iter().map(|path| (Split::Train, path.as_path())).chain(held_out).collect();
+        if edge_files
+            .iter()
+            .map(|file| file.1)
+            .chain(self.nodes.iter().map(PathBuf::as_path))
+            .filter(|&path| path == "-")
+            .count()
+            > 1
+        {
             return Err(Error::setting("-", "standard input can stand for only one of the files"));
         }
         let mut graph = RawGraph::default();

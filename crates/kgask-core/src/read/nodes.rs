@@ -20,7 +20,8 @@ impl RawGraph {
     pub fn read_nodes(&mut self, input: Input, observer: &dyn Observer) -> Result<()> {
         let mut table = Table::open(input, Wanted { layout: &NODES, chosen: None })?;
         // A `label` is a name in ontologies and a kind in property graphs. Kinds repeat, and names do not.
-        let repeats = |role: usize| 2 * table.sampled(role).collect::<HashSet<_>>().len() <= table.sampled(role).count();
+        let repeats =
+            |role: usize| 2 * table.sampled(role).collect::<HashSet<_>>().len() <= table.sampled(role).count();
         let is_kind = table.column(NAME).is_some() || repeats(LABEL);
         match (table.column(NAME), table.column(KIND)) {
             (_, None) if is_kind && table.column(LABEL).is_some() => table.recast(LABEL, KIND),
@@ -35,7 +36,11 @@ impl RawGraph {
             let node = self.node(&table.id(ID));
             node.add_name(table.get(NAME));
             node.add_kind(table.get(KIND));
-            table.get(SYNONYMS).split('|').filter(|synonym| !synonym.starts_with(SPOILED)).for_each(|synonym| node.add_synonym(synonym));
+            table
+                .get(SYNONYMS)
+                .split('|')
+                .filter(|synonym| !synonym.starts_with(SPOILED))
+                .for_each(|synonym| node.add_synonym(synonym));
             count += 1;
         }
         if count == 0 {

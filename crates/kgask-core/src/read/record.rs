@@ -35,7 +35,9 @@ impl Record {
     /// The field, or nothing past the end of the row.
     #[inline]
     pub fn field(&self, column: usize) -> &str {
-        self.ends.get(column).map_or("", |&end| &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+        self.ends
+            .get(column)
+            .map_or("", |&end| &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end])
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &str> {
@@ -59,7 +61,9 @@ impl Record {
     /// Whether it is blank or a comment. An id may start with `#`, so a comment has a space after that, or stands alone.
     #[inline]
     pub fn is_remark(&self) -> bool {
-        let is_comment = || self.field(0).strip_prefix('#').is_some_and(|rest| self.width() == 1 || rest.starts_with([' ', '#', '!']));
+        let is_comment = || {
+            self.field(0).strip_prefix('#').is_some_and(|rest| self.width() == 1 || rest.starts_with([' ', '#', '!']))
+        };
         self.is_blank() || self.text.starts_with('#') && is_comment()
     }
 

@@ -49,31 +49,63 @@ impl<'a> Table<'a> {
         let (mut sample, headings) = (read_sample(rows.as_mut())?, rows.headings());
         let is_structured = headings.is_some();
         let lacking = |headings: &Record| {
-            let needed = wanted.chosen.map_or_else(|| layout.roles[..layout.required].iter().map(|role| role.name).collect::<Vec<_>>().join(", "), |names| names.join(", "));
+            let needed = wanted.chosen.map_or_else(
+                || layout.roles[..layout.required].iter().map(|role| role.name).collect::<Vec<_>>().join(", "),
+                |names| names.join(", "),
+            );
             let hint = if layout.required > 1 { "; name the right ones with --columns HEAD,RELATION,TAIL" } else { "" };
-            Error::input(&path, None, format!("it has no columns for {needed}, only {:?}{hint}", headings.fields().take(20).collect::<Vec<_>>()))
+            Error::input(
+                &path,
+                None,
+                format!(
+                    "it has no columns for {needed}, only {:?}{hint}",
+                    headings.fields().take(20).collect::<Vec<_>>()
+                ),
+            )
         };
         let (header, columns) = match (headings, wanted.find_header(&sample)) {
             (Some(headings), _) => {
                 let only = || (layout.required == 1 && headings.count() == 1).then(|| wanted.by_position(&sample));
-                let columns = wanted.under(&headings).or_else(|| wanted.numbered()).or_else(only).ok_or_else(|| lacking(&headings))?;
+                let columns = wanted
+                    .under(&headings)
+                    .or_else(|| wanted.numbered())
+                    .or_else(only)
+                    .ok_or_else(|| lacking(&headings))?;
                 (Some(headings), columns)
             }
             (None, Some((at, columns))) => (sample.drain(..=at).next_back(), columns),
             (None, None) => {
                 sample.retain(|row| !row.is_remark());
-                let chosen = wanted.chosen.map(|_| wanted.numbered().ok_or_else(|| lacking(sample.front().unwrap_or(&Record::default()))));
+                let chosen = wanted
+                    .chosen
+                    .map(|_| wanted.numbered().ok_or_else(|| lacking(sample.front().unwrap_or(&Record::default()))));
                 (None, chosen.unwrap_or_else(|| Ok(wanted.by_position(&sample)))?)
             }
         };
         let width = match &header {
             _ if !rows.may_split_names() => usize::MAX,
             Some(header) => header.count(),
-            None => sample.iter().map(Record::count).filter(|&width| width >= layout.required).min().unwrap_or(usize::MAX),
+            None => {
+                sample.iter().map(Record::count).filter(|&width| width >= layout.required).min().unwrap_or(usize::MAX)
+            }
         };
-        let prefix = |column: &Option<usize>| id_space(header.as_ref()?.field((*column)?)).map(|space| format!("{space}:"));
-        let (prefixes, is_guessed) = (columns[..layout.required].iter().map(prefix).collect(), header.is_none() && wanted.chosen.is_none());
-        Ok(Self { path, is_guessed, layout, rows, sample, record: Record::default(), columns, header, is_structured, prefixes, width })
+        let prefix =
+            |column: &Option<usize>| id_space(header.as_ref()?.field((*column)?)).map(|space| format!("{space}:"));
+        let (prefixes, is_guessed) =
+            (columns[..layout.required].iter().map(prefix).collect(), header.is_none() && wanted.chosen.is_none());
+        Ok(Self {
+            path,
+            is_guessed,
+            layout,
+            rows,
+            sample,
+            record: Record::default(),
+            columns,
+            header,
+            is_structured,
+            prefixes,
+            width,
+        })
     }
 
     /// Moves to the next row of data, or returns false at the end. After an error in one row, the next can be read.
@@ -86,7 +118,8 @@ impl<'a> Table<'a> {
                 return Ok(false);
             }
             // Files that were joined end to end repeat their header.
-            let is_data = || !self.record.is_remark() && self.header.as_ref().is_none_or(|header| !self.record.repeats(header));
+            let is_data =
+                || !self.record.is_remark() && self.header.as_ref().is_none_or(|header| !self.record.repeats(header));
             if self.is_structured || is_data() {
                 return self.check().map(|()| true);
             }
@@ -98,9 +131,12 @@ impl<'a> Table<'a> {
         let record = &self.record;
         if record.count() > self.width && record.width() > self.width {
             let (found, width) = (counted(record.width(), "field"), self.width);
-            return Err(self.error(format!("this row has {found} where others have {width}; put a field that holds the separator in double quotes")));
+            return Err(self.error(format!(
+                "this row has {found} where others have {width}; put a field that holds the separator in double quotes"
+            )));
         }
-        let is_sound = |value: &str| (1..=limits::ID_BYTES).contains(&value.len()) && value.bytes().fold(u8::MAX, u8::min) >= b' ';
+        let is_sound =
+            |value: &str| (1..=limits::ID_BYTES).contains(&value.len()) && value.bytes().fold(u8::MAX, u8::min) >= b' ';
         (0..self.layout.required).find(|&role| !is_sound(self.get(role))).map_or(Ok(()), |role| Err(self.fault(role)))
     }
 
@@ -111,12 +147,17 @@ impl<'a> Table<'a> {
         if self.columns[role].is_some_and(|column| column >= count) {
             let needed = self.columns[..self.layout.required].iter().flatten().max().map_or(0, |last| last + 1);
             let hint = if count == 1 { "; separate the fields with tabs or commas" } else { "" };
-            return self.error(format!("this row has {}, but needs {needed}: the {name} is missing{hint}", counted(count, "field")));
+            return self.error(format!(
+                "this row has {}, but needs {needed}: the {name} is missing{hint}",
+                counted(count, "field")
+            ));
         }
         self.error(match value.strip_prefix(SPOILED) {
             Some(what) => format!("the {name} is {what}; format the column as text and type it again"),
             None if value.is_empty() => format!("the {name} is empty"),
-            None if value.len() > limits::ID_BYTES => format!("the {name} is too long for an id; is a closing quote missing?"),
+            None if value.len() > limits::ID_BYTES => {
+                format!("the {name} is too long for an id; is a closing quote missing?")
+            }
             None => format!("the {name} holds a line break or a control character; is a closing quote missing?"),
         })
     }
@@ -158,11 +199,21 @@ impl<'a> Table<'a> {
 
     /// Which columns were taken, in words.
     pub fn describe(&self) -> String {
-        let taken = self.layout.roles.iter().zip(&self.columns).filter(|(role, _)| !role.name.is_empty()).filter_map(|(role, column)| {
-            let source = column.map(|column| self.header.as_ref().map_or(format!("column {}", column + 1), |header| format!("{:?}", header.field(column))));
-            Some(format!("{} from {}", role.name, source?))
-        });
-        let header = self.header.as_ref().filter(|header| header.line > 1).map(|header| format!(", under the header in line {}", header.line));
+        let taken = self.layout.roles.iter().zip(&self.columns).filter(|(role, _)| !role.name.is_empty()).filter_map(
+            |(role, column)| {
+                let source = column.map(|column| {
+                    self.header
+                        .as_ref()
+                        .map_or(format!("column {}", column + 1), |header| format!("{:?}", header.field(column)))
+                });
+                Some(format!("{} from {}", role.name, source?))
+            },
+        );
+        let header = self
+            .header
+            .as_ref()
+            .filter(|header| header.line > 1)
+            .map(|header| format!(", under the header in line {}", header.line));
         format!("{}{}", taken.collect::<Vec<_>>().join(", "), header.unwrap_or_default())
     }
 }

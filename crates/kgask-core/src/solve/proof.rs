@@ -229,7 +229,7 @@ impl Builder<'_> {
                     known,
                     no_data,
                     relation: graph.relation(atom.relation).name.clone(),
-alias: graph.relation(atom.relation).alias.clone(),
+                    alias: graph.relation(atom.relation).alias.clone(),
                     head,
                     tail,
                 }))

@@ -13,24 +13,53 @@ use crate::output::{self, Format, row};
 pub fn run(Inspect { files, format }: Inspect, console: &Console) -> Outcome {
     let audit = match &files.edges[..] {
         [path] if Model::is_at(path) => Audit::of(Model::load(path)?.graph()),
-        _ => Audit::of(&Graph::build(files.sources().read(console)?, &GraphOptions { symmetric: files.symmetric, hold_out: None }, console)?),
+        _ => Audit::of(&Graph::build(
+            files.sources().read(console)?,
+            &GraphOptions { symmetric: files.symmetric, hold_out: None },
+            console,
+        )?),
     };
     let headings = ["relation", "head", "tail", "train", "valid", "test", "self_loops", "mirrored_pairs", "symmetric"];
     let relations = audit.by_relation.iter().map(|it| {
-        row![&it.name, it.heads.join(" | "), it.tails.join(" | "), it.train, it.valid, it.test, it.self_loops, it.mirrored_pairs, it.symmetric]
+        row![
+            &it.name,
+            it.heads.join(" | "),
+            it.tails.join(" | "),
+            it.train,
+            it.valid,
+            it.test,
+            it.self_loops,
+            it.mirrored_pairs,
+            it.symmetric
+        ]
     });
     if format != Format::Table {
         return Ok(output::print(format, &audit, &headings, relations)?);
     }
 
     let mut out = io::stdout();
-    writeln!(out, "{}, {}, {}\n", counted(audit.entities, "entity"), counted(audit.relations, "relation"), counted(audit.edges, "edge"))?;
+    writeln!(
+        out,
+        "{}, {}, {}\n",
+        counted(audit.entities, "entity"),
+        counted(audit.relations, "relation"),
+        counted(audit.edges, "edge")
+    )?;
     output::print(format, &(), &["kind", "entities"], audit.by_kind.iter().map(|(kind, &count)| row![kind, count]))?;
     writeln!(out)?;
     output::print(format, &(), &headings, relations)?;
     let [median, high, most] = [audit.degrees.median, audit.degrees.p99, audit.degrees.max].map(grouped);
-    writeln!(out, "\nEdges of an entity: median {median}, mean {:.1}, 99th percentile {high}, most {most}\n", audit.degrees.mean)?;
-    output::print(format, &(), &["hub", "name", "kind", "degree"], audit.hubs.iter().map(|hub| row![&hub.id, &hub.name, &hub.kind, hub.degree]))?;
+    writeln!(
+        out,
+        "\nEdges of an entity: median {median}, mean {:.1}, 99th percentile {high}, most {most}\n",
+        audit.degrees.mean
+    )?;
+    output::print(
+        format,
+        &(),
+        &["hub", "name", "kind", "degree"],
+        audit.hubs.iter().map(|hub| row![&hub.id, &hub.name, &hub.kind, hub.degree]),
+    )?;
     writeln!(out, "\nFindings{}", if audit.findings.is_empty() { ": none" } else { "" })?;
     Ok(audit.findings.iter().try_for_each(|finding| writeln!(out, "  * {}\n    {}", finding.fact, finding.advice))?)
 }

@@ -11,9 +11,17 @@ pub fn run(model: &Model, format: Format) -> Outcome {
     let rows = schema.relations.iter().map(|relation| {
         let (heads, tails, example) =
             (relation.heads.join(" | "), relation.tails.join(" | "), relation.example.join(" -> "));
-        row![&relation.name, heads, tails, relation.edges, relation.symmetric, example].into_iter().chain(has_aliases.then(|| relation.alias.as_ref().into())).collect()
+        row![&relation.name, heads, tails, relation.edges, relation.symmetric, example]
+            .into_iter()
+            .chain(has_aliases.then(|| relation.alias.as_ref().into()))
+            .collect()
     });
-    output::print(format, &schema, &["relation", "head", "tail", "edges", "symmetric", "example", "alias"][..6 + usize::from(has_aliases)], rows)?;
+    output::print(
+        format,
+        &schema,
+        &["relation", "head", "tail", "edges", "symmetric", "example", "alias"][..6 + usize::from(has_aliases)],
+        rows,
+    )?;
     if format == Format::Table {
         writeln!(io::stdout())?;
         output::print(

@@ -34,11 +34,18 @@ fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
     let best = fits.iter().map(|fit| fit.0).max().unwrap_or_default();
     fits.retain(|fit| fit.0 == best);
     match fits[..] {
-        [(_, first, one), (_, _, other), ..] if first != b'\t' && best[0] > 0 => {
-            Err(Error::input(path, None, format!("its fields could be separated by {one} or by {other}; add a header, or save it with tabs")))
-        }
+        [(_, first, one), (_, _, other), ..] if first != b'\t' && best[0] > 0 => Err(Error::input(
+            path,
+            None,
+            format!("its fields could be separated by {one} or by {other}; add a header, or save it with tabs"),
+        )),
         // Spaces are part of names too, so they count only where nothing else does and they give just the three fields.
-        _ if best == [0, 0] && needed == 3 && sample(b' ')?.iter().find(|row| !row.is_remark()).is_some_and(|row| row.width() == 3) => Ok(b' '),
+        _ if best == [0, 0]
+            && needed == 3
+            && sample(b' ')?.iter().find(|row| !row.is_remark()).is_some_and(|row| row.width() == 3) =>
+        {
+            Ok(b' ')
+        }
         _ => Ok(fits[0].1),
     }
 }
@@ -52,12 +59,26 @@ struct Delimited<R> {
 
 impl<R: Read> Delimited<R> {
     fn new(path: &Path, text: R, separator: u8, start: &[u8]) -> Self {
-        let ends = LineEnds { text: text.chain(&b"\n"[..]), returns_only: !start.contains(&b'\n') && start.contains(&b'\r'), since_last: 0 };
+        let ends = LineEnds {
+            text: text.chain(&b"\n"[..]),
+            returns_only: !start.contains(&b'\n') && start.contains(&b'\r'),
+            since_last: 0,
+        };
         let is_tabbed = separator == b'\t';
         // Tab-separated files are rarely quoted and often hold stray quotes, which must not join rows.
         let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).quoting(!is_tabbed).terminator(csv::Terminator::Any(b'\n')).has_headers(false).flexible(true);
-        Self { path: path.into(), reader: builder.buffer_capacity(1 << 16).from_reader(ends), fields: csv::StringRecord::new(), is_tabbed }
+        builder
+            .delimiter(separator)
+            .quoting(!is_tabbed)
+            .terminator(csv::Terminator::Any(b'\n'))
+            .has_headers(false)
+            .flexible(true);
+        Self {
+            path: path.into(),
+            reader: builder.buffer_capacity(1 << 16).from_reader(ends),
+            fields: csv::StringRecord::new(),
+            is_tabbed,
+        }
     }
 }
 
@@ -68,12 +89,18 @@ impl<R: Read> Rows for Delimited<R> {
         match read.map_err(csv::Error::into_kind) {
             Ok(false) => return Ok(false),
             Ok(true) => {}
-            Err(csv::ErrorKind::Io(cause)) => return Err(Error::io("read", &self.path)(io::Error::other(format!("line {next_line}: {cause}")))),
+            Err(csv::ErrorKind::Io(cause)) => {
+                return Err(Error::io("read", &self.path)(io::Error::other(format!("line {next_line}: {cause}"))));
+            }
             Err(_) => return Err(Error::input(&self.path, next_line - 1, NOT_UTF8)),
         }
         // The reader passes over empty lines, and a quoted field may hold line breaks.
         let inner_lines = || self.fields.as_slice().matches('\n').count() as u64;
-        record.clear(if next_line == line_before + 1 { line_before } else { (next_line - 1).saturating_sub(inner_lines()).max(line_before) });
+        record.clear(if next_line == line_before + 1 {
+            line_before
+        } else {
+            (next_line - 1).saturating_sub(inner_lines()).max(line_before)
+        });
         for field in &self.fields {
             let is_plain = |byte: Option<&u8>| byte.is_none_or(|&byte| byte > b'"' && byte.is_ascii());
             if is_plain(field.as_bytes().first()) && is_plain(field.as_bytes().last()) {
@@ -83,7 +110,9 @@ impl<R: Read> Rows for Delimited<R> {
             let trimmed = field.trim();
             let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             // The CSV reader has taken quotes off already, unless padding hid them.
-            match quoted.filter(|inner| (self.is_tabbed || !field.starts_with('"')) && !inner.replace("\"\"", "").contains('"')) {
+            match quoted
+                .filter(|inner| (self.is_tabbed || !field.starts_with('"')) && !inner.replace("\"\"", "").contains('"'))
+            {
                 Some(inner) => record.push(inner.replace("\"\"", "\"").trim()),
                 None => record.push(trimmed),
             }
@@ -109,7 +138,8 @@ impl<R: Read> Read for LineEnds<R> {
         if self.returns_only {
             buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
-        self.since_last = buffer[..count].iter().rev().position(|&byte| byte == b'\n').unwrap_or(self.since_last + count);
+        self.since_last =
+            buffer[..count].iter().rev().position(|&byte| byte == b'\n').unwrap_or(self.since_last + count);
         if self.since_last > limits::ROW_BYTES { Err(io::Error::other(too_long())) } else { Ok(count) }
     }
 }

@@ -26,7 +26,11 @@ pub(super) struct JsonLines<'a> {
 impl<'a> JsonLines<'a> {
     pub fn new(input: Input<'a>, wanted: Wanted) -> Result<Self> {
         if wanted.numbered().is_some() {
-            return Err(Error::input(&input.path, None, "JSON has no column numbers; give --columns the names of the keys"));
+            return Err(Error::input(
+                &input.path,
+                None,
+                "JSON has no column numbers; give --columns the names of the keys",
+            ));
         }
         let mut lines = input.lines();
         let first = lines.batch(LINES_AT_ONCE)?;
@@ -48,7 +52,13 @@ impl<'a> JsonLines<'a> {
 fn text(value: &RawValue) -> String {
     match value.get().as_bytes()[0] {
         b'"' => serde_json::from_str::<String>(value.get()).unwrap_or_default().trim().into(),
-        b'[' => serde_json::from_str::<Vec<&RawValue>>(value.get()).unwrap_or_default().into_iter().filter(|item| !item.get().starts_with('[')).map(text).collect::<Vec<_>>().join("|"),
+        b'[' => serde_json::from_str::<Vec<&RawValue>>(value.get())
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|item| !item.get().starts_with('['))
+            .map(text)
+            .collect::<Vec<_>>()
+            .join("|"),
         b'n' | b'{' => String::new(),
         _ => value.get().into(),
     }
@@ -61,7 +71,9 @@ impl Rows for JsonLines<'_> {
         }
         let Some((line, json)) = self.pending.next() else { return Ok(false) };
         let json = json.map_err(|cause| Error::input(self.lines.path(), line, cause))?;
-        let object: Object = serde_json::from_str(&json).map_err(|cause| Error::input(self.lines.path(), line, format!("this is not a whole JSON object: column {}", cause.column())))?;
+        let object: Object = serde_json::from_str(&json).map_err(|cause| {
+            Error::input(self.lines.path(), line, format!("this is not a whole JSON object: column {}", cause.column()))
+        })?;
         record.clear(line);
         self.keys.iter().for_each(|key| record.push(&object.get(key).map(|value| text(value)).unwrap_or_default()));
         Ok(true)

@@ -16,7 +16,10 @@ const START_BYTES: usize = 1 << 16;
 
 /// Files that users bring by mistake, by how they start.
 const MISTAKES: [(&[u8], &str); 7] = [
-    (b"version https://git-lfs", "this is a Git LFS pointer, not the data; run `git lfs pull`, or download the file itself"),
+    (
+        b"version https://git-lfs",
+        "this is a Git LFS pointer, not the data; run `git lfs pull`, or download the file itself",
+    ),
     (b"<!doctype html", "this is a web page, not the data; download the raw file"),
     (b"<html", "this is a web page, not the data; download the raw file"),
     (b"<?xml", "this is XML; convert RDF/XML or OWL to Turtle or N-Triples first"),
@@ -30,7 +33,9 @@ pub(super) fn open<'a>(mut input: Input<'a>, wanted: Wanted) -> Result<Box<dyn R
     match input.container()? {
         Container::Parquet => return Ok(Box::new(parquet::Parquet::new(input, wanted)?)),
         Container::Workbook => return Ok(Box::new(workbook::open(input, wanted)?)),
-        Container::Zip | Container::Tar => return Err(Error::input(&input.path, None, "this is an archive; unpack it, and give the file inside")),
+        Container::Zip | Container::Tar => {
+            return Err(Error::input(&input.path, None, "this is an archive; unpack it, and give the file inside"));
+        }
         Container::None => {}
     }
     let mut input = input.decoded();
@@ -43,7 +48,11 @@ pub(super) fn open<'a>(mut input: Input<'a>, wanted: Wanted) -> Result<Box<dyn R
         return Ok(Box::new(rdf::Rdf::new(input, wanted)));
     }
     if start.contains(&0) {
-        return Err(Error::input(&input.path, None, "this is not a text table; if it is UTF-16, it lacks its byte-order mark"));
+        return Err(Error::input(
+            &input.path,
+            None,
+            "this is not a text table; if it is UTF-16, it lacks its byte-order mark",
+        ));
     }
     if opening.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"")) {
         return Ok(Box::new(json_lines::JsonLines::new(input, wanted)?));

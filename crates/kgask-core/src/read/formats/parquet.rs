@@ -42,13 +42,24 @@ impl Parquet {
         let schema = file.metadata().file_metadata().schema_descr();
         let fields = schema.root_schema().get_fields();
         let column = |(at, field): (usize, &parquet::schema::types::TypePtr)| {
-            let leaves: Vec<usize> = (0..schema.num_columns()).filter(|&leaf| schema.get_column_root_idx(leaf) == at).collect();
+            let leaves: Vec<usize> =
+                (0..schema.num_columns()).filter(|&leaf| schema.get_column_root_idx(leaf) == at).collect();
             let is_needed = leaves.len() == 1 && (fields.len() == 1 || wanted.takes(field.name()));
             (field.name().to_owned(), is_needed.then(|| leaves[0]))
         };
         let columns: Vec<_> = fields.iter().enumerate().map(column).collect();
         let stretch = vec![Record::default(); columns.len()];
-        Ok(Self { path, file, columns, next_group: 0, readers: Vec::new(), stretch, rows_in_stretch: 0, row_in_stretch: 0, line: 0 })
+        Ok(Self {
+            path,
+            file,
+            columns,
+            next_group: 0,
+            readers: Vec::new(),
+            stretch,
+            rows_in_stretch: 0,
+            row_in_stretch: 0,
+            line: 0,
+        })
     }
 
     /// Decodes the next stretch, and returns its number of rows.
@@ -60,12 +71,25 @@ impl Parquet {
                 let Some((reader, column)) = reader else { continue };
                 let shown = |value: &dyn std::fmt::Display, text: &mut String| write!(text, "{value}").is_ok();
                 match reader {
-                    ColumnReader::ByteArrayColumnReader(reader) => decode(reader, column, values, |bytes, text| str::from_utf8(bytes.data()).map(|value| text.push_str(value.trim())).is_ok()),
-                    ColumnReader::BoolColumnReader(reader) => decode(reader, column, values, |value, text| shown(value, text)),
-                    ColumnReader::Int32ColumnReader(reader) => decode(reader, column, values, |value, text| shown(value, text)),
-                    ColumnReader::Int64ColumnReader(reader) => decode(reader, column, values, |value, text| shown(value, text)),
-                    ColumnReader::DoubleColumnReader(reader) => decode(reader, column, values, |value, text| value.is_nan() || shown(value, text)),
-                    _ => Err(ParquetError::General(format!("the column {} holds neither text nor whole numbers", column.path()))),
+                    ColumnReader::ByteArrayColumnReader(reader) => decode(reader, column, values, |bytes, text| {
+                        str::from_utf8(bytes.data()).map(|value| text.push_str(value.trim())).is_ok()
+                    }),
+                    ColumnReader::BoolColumnReader(reader) => {
+                        decode(reader, column, values, |value, text| shown(value, text))
+                    }
+                    ColumnReader::Int32ColumnReader(reader) => {
+                        decode(reader, column, values, |value, text| shown(value, text))
+                    }
+                    ColumnReader::Int64ColumnReader(reader) => {
+                        decode(reader, column, values, |value, text| shown(value, text))
+                    }
+                    ColumnReader::DoubleColumnReader(reader) => {
+                        decode(reader, column, values, |value, text| value.is_nan() || shown(value, text))
+                    }
+                    _ => Err(ParquetError::General(format!(
+                        "the column {} holds neither text nor whole numbers",
+                        column.path()
+                    ))),
                 }?;
                 rows = rows.max(values.count());
             }
@@ -73,17 +97,25 @@ impl Parquet {
                 return Ok(rows);
             }
             let group = self.file.get_row_group(self.next_group)?;
-            let reader = |leaf: usize| Ok((group.get_column_reader(leaf)?, group.metadata().column(leaf).column_descr_ptr()));
-            self.readers = self.columns.iter().map(|(_, leaf)| leaf.map(reader).transpose()).collect::<ParquetResult<_>>()?;
+            let reader =
+                |leaf: usize| Ok((group.get_column_reader(leaf)?, group.metadata().column(leaf).column_descr_ptr()));
+            self.readers =
+                self.columns.iter().map(|(_, leaf)| leaf.map(reader).transpose()).collect::<ParquetResult<_>>()?;
             self.next_group += 1;
         }
     }
 }
 
 /// Adds a field to `out` for each row. A null is empty, and a list has `|` between its values.
-fn decode<T: DataType>(reader: &mut ColumnReaderImpl<T>, column: &ColumnDescPtr, out: &mut Record, show: impl Fn(&T::T, &mut String) -> bool) -> ParquetResult<()> {
+fn decode<T: DataType>(
+    reader: &mut ColumnReaderImpl<T>,
+    column: &ColumnDescPtr,
+    out: &mut Record,
+    show: impl Fn(&T::T, &mut String) -> bool,
+) -> ParquetResult<()> {
     let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
-    let (_, _, levels) = reader.read_records(ROWS_AT_ONCE, Some(&mut definitions), Some(&mut repetitions), &mut values)?;
+    let (_, _, levels) =
+        reader.read_records(ROWS_AT_ONCE, Some(&mut definitions), Some(&mut repetitions), &mut values)?;
     let (mut values, mut text) = (values.iter(), String::new());
     for level in 0..levels {
         let is_present = definitions.get(level).is_none_or(|&depth| depth == column.max_def_level());

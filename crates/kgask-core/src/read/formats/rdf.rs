@@ -32,9 +32,14 @@ const SYNONYMS: [&str; 4] = [
 ];
 
 pub(super) fn is_rdf(input: &Input, start: &[u8]) -> bool {
-    let first = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default();
+    let first = start
+        .split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii)
+        .find(|line| !line.is_empty() && !line.starts_with(b"#"))
+        .unwrap_or_default();
     let declares = [&b"@prefix "[..], b"@base ", b"PREFIX ", b"BASE <"].iter().any(|word| first.starts_with(word));
-    let is_statement = (first.starts_with(b"<") || first.starts_with(b"_:")) && first.ends_with(b".") && first.contains(&b'>');
+    let is_statement =
+        (first.starts_with(b"<") || first.starts_with(b"_:")) && first.ends_with(b".") && first.contains(&b'>');
     declares || is_statement || ["nt", "ttl"].contains(&input.extension().as_str())
 }
 
@@ -52,7 +57,14 @@ pub(super) struct Rdf<'a> {
 impl<'a> Rdf<'a> {
     pub fn new(input: Input<'a>, wanted: Wanted) -> Self {
         let triples = TurtleParser::new().with_base_iri(BASE).expect("the base is an IRI").for_reader(input.bytes);
-        Self { path: input.path, triples, gives_edges: wanted.layout.required > 1, scope: input.scope, blanks: HashMap::new(), count: 0 }
+        Self {
+            path: input.path,
+            triples,
+            gives_edges: wanted.layout.required > 1,
+            scope: input.scope,
+            blanks: HashMap::new(),
+            count: 0,
+        }
     }
 
     fn id<'n>(&mut self, node: &'n NamedOrBlankNode) -> Cow<'n, str> {
@@ -75,7 +87,9 @@ impl Rows for Rdf<'_> {
         while let Some(triple) = self.triples.next() {
             let triple = triple.map_err(|error| match error {
                 TurtleParseError::Io(cause) => Error::io("read", &self.path)(cause),
-                TurtleParseError::Syntax(cause) => Error::input(&self.path, cause.location().start.line + 1, cause.message()),
+                TurtleParseError::Syntax(cause) => {
+                    Error::input(&self.path, cause.location().start.line + 1, cause.message())
+                }
             })?;
             let (subject, predicate) = (self.id(&triple.subject), relative(&triple.predicate));
             let (mut name, mut synonym) = ("", "");
@@ -104,7 +118,11 @@ impl Rows for Rdf<'_> {
     }
 
     fn headings(&self) -> Option<Record> {
-        let headings: &[&str] = if self.gives_edges { &["subject", "predicate", "object", "rdf literal", "subject label", "subject synonym"] } else { &["id", "name", "synonym"] };
+        let headings: &[&str] = if self.gives_edges {
+            &["subject", "predicate", "object", "rdf literal", "subject label", "subject synonym"]
+        } else {
+            &["id", "name", "synonym"]
+        };
         Some(Record::of(0, headings.iter().copied()))
     }
 }

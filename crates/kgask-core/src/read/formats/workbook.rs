@@ -32,10 +32,15 @@ pub(super) fn open(input: Input, wanted: Wanted) -> Result<std::vec::IntoIter<Re
     if names.iter().any(|name| name.eq_ignore_ascii_case(wanted.layout.noun)) {
         sheets.retain(|(name, _)| name.eq_ignore_ascii_case(wanted.layout.noun));
     } else if sheets.len() > 1 {
-        sheets.retain(|(_, rows)| wanted.find_header(&rows.iter().filter(|row| !row.is_blank()).take(30).cloned().collect()).is_some());
+        sheets.retain(|(_, rows)| {
+            wanted.find_header(&rows.iter().filter(|row| !row.is_blank()).take(30).cloned().collect()).is_some()
+        });
     }
     if sheets.len() != 1 && !names.is_empty() {
-        let cause = format!("it has the sheets {names:?}; rename the one to read to {:?}, or save it alone", wanted.layout.noun);
+        let cause = format!(
+            "it has the sheets {names:?}; rename the one to read to {:?}, or save it alone",
+            wanted.layout.noun
+        );
         return Err(Error::input(&path, None, cause));
     }
     Ok(sheets.pop().map(|(_, rows)| rows).unwrap_or_default().into_iter())

@@ -94,7 +94,10 @@ impl Evaluator<'_> {
             reached.filter_map(|tail| entities.binary_search(tail).ok()).for_each(|at| sums[at] += 1.0);
         } else {
             let mut row = graph.row_finder(hop.directed.inverse());
-            let rows: Vec<&[EntityId]> = entities.iter().map(|&entity| row(entity).map_or(&[][..], |row| row.between(routes.first, seen))).collect();
+            let rows: Vec<&[EntityId]> = entities
+                .iter()
+                .map(|&entity| row(entity).map_or(&[][..], |row| row.between(routes.first, seen)))
+                .collect();
             let mut is_source = vec![false; graph.entity_count()];
             rows.iter().copied().flatten().chain(&predicting).for_each(|source| is_source[source.index()] = true);
             let sources: Vec<EntityId> = graph.entities().filter(|entity| is_source[entity.index()]).collect();

@@ -156,7 +156,8 @@ impl<'a> Evaluator<'a> {
             fixed,
             values: vec![None; plan.len()],
             depth: 0,
-            branch_work: 0, proof_floor: 0.0,
+            branch_work: 0,
+            proof_floor: 0.0,
             exact: true,
         }
     }
@@ -416,7 +417,9 @@ impl<'a> Evaluator<'a> {
     fn possible_answers(&self, node: NodeId, most: usize) -> usize {
         let graph = &self.model.graph;
         match self.plan.op(node) {
-            Op::Hop(hop) if graph.range(hop.directed).len() < most => most.min(graph.fitting(&[hop.directed], &[]).len()),
+            Op::Hop(hop) if graph.range(hop.directed).len() < most => {
+                most.min(graph.fitting(&[hop.directed], &[]).len())
+            }
             Op::Set(entities) => most.min(entities.len()),
             Op::And(parts) => parts.iter().fold(most, |most, &part| self.possible_answers(part, most)),
             _ => most,
@@ -452,7 +455,10 @@ impl Solver for Evaluator<'_> {
             Pool::Only(entities) => (count.min(entities.len()), MOST_LIKELY),
             Pool::AllBut([]) => (count, MOST_LIKELY),
             // What is left out is the known answers, so nothing will score 1.
-            Pool::AllBut(known) => (self.possible_answers(self.plan.root, known.len().saturating_add(count)).saturating_sub(known.len()), lower(MOST_LIKELY)),
+            Pool::AllBut(known) => (
+                self.possible_answers(self.plan.root, known.len().saturating_add(count)).saturating_sub(known.len()),
+                lower(MOST_LIKELY),
+            ),
         };
         self.deepen(first, 0.0, find, |found| found.len() >= count)
     }

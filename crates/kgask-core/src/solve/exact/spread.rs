@@ -98,8 +98,15 @@ impl<'a> Spreader<'a> {
     fn follow_likely(&self, link: Link, sources: &[(EntityId, f32)], demand: Demand) -> Scores {
         let (t_norm, lowest, mut reached) = (self.settings.t_norm, demand.lowest_floor(), Vec::new());
         for &(source, score) in sources {
-            if let Some(head) = link.head_position(source).filter(|&head| t_norm.and(score, link.head_end.bound[head as usize]) > lowest) {
-                reached.extend(link.likely(head).map(|(tail, truth)| (tail, t_norm.and(score, truth))).take_while(|&(_, score)| score > lowest));
+            if let Some(head) = link
+                .head_position(source)
+                .filter(|&head| t_norm.and(score, link.head_end.bound[head as usize]) > lowest)
+            {
+                reached.extend(
+                    link.likely(head)
+                        .map(|(tail, truth)| (tail, t_norm.and(score, truth)))
+                        .take_while(|&(_, score)| score > lowest),
+                );
             }
         }
         self.best_of(reached.len(), reached.into_iter(), demand)
@@ -115,7 +122,11 @@ impl<'a> Spreader<'a> {
         let mut best = vec![0_u32; entities];
         reached.for_each(|(entity, score)| best[entity.index()] = best[entity.index()].max(score.to_bits()));
         let mut scores = Vec::new();
-        for (first, block) in (0..).step_by(32).zip(best.chunks(32)).filter(|(_, block)| block.iter().fold(0, |any, bits| any | bits) != 0) {
+        for (first, block) in (0..)
+            .step_by(32)
+            .zip(best.chunks(32))
+            .filter(|(_, block)| block.iter().fold(0, |any, bits| any | bits) != 0)
+        {
             let (mut found, mut kept) = ([(EntityId(0), 0.0); 33], 0);
             for (entity, &bits) in (first..).zip(block) {
                 found[kept] = (EntityId(entity), f32::from_bits(bits));
@@ -155,7 +166,8 @@ impl<'a> Spreader<'a> {
             }
         }
         let mut row = graph.row_finder(directed);
-        let rows: Vec<(&[EntityId], f32)> = sources.iter().filter_map(|&(source, score)| Some((row(source)?.up_to(seen), score))).collect();
+        let rows: Vec<(&[EntityId], f32)> =
+            sources.iter().filter_map(|&(source, score)| Some((row(source)?.up_to(seen), score))).collect();
         let edges: usize = rows.iter().map(|(tails, _)| tails.len()).sum();
         let reached = rows.iter().flat_map(|&(tails, score)| tails.iter().map(move |&tail| (tail, score)));
         (self.best_of(edges, reached, demand), edges)
@@ -176,7 +188,9 @@ impl<'a> Spreader<'a> {
         if lowest >= ceiling {
             return (Vec::new(), 0);
         }
-        let bound = |bounds: &[f32], position: u32| if negated { ceiling } else { TNorm::Godel.and(ceiling, bounds[position as usize]) };
+        let bound = |bounds: &[f32], position: u32| {
+            if negated { ceiling } else { TNorm::Godel.and(ceiling, bounds[position as usize]) }
+        };
         let reach = |&(row, score): &(u32, f32)| t_norm.and(score, bound(&link.head_end.bound, row));
         let positioned =
             sources.iter().filter_map(|&(source, score)| Some((EntityId(link.head_position(source)?), score)));
@@ -207,10 +221,9 @@ impl<'a> Spreader<'a> {
             let truths = self.truths(link, negated, &heads, &tails);
             cells += truths.len();
             for (&at, truths) in chosen.iter().zip(truths.chunks_exact(block.len())) {
-                let best = scores
-                    .iter()
-                    .zip(truths)
-                    .fold(0, |best, (&score, &truth)| best.max(t_norm.and(score, TNorm::Godel.and(ceiling, truth)).to_bits() as i32));
+                let best = scores.iter().zip(truths).fold(0, |best, (&score, &truth)| {
+                    best.max(t_norm.and(score, TNorm::Godel.and(ceiling, truth)).to_bits() as i32)
+                });
                 let (best, need) = (f32::from_bits(best as u32), &mut columns[at as usize].1);
                 is_improved[at as usize] |= best > *need;
                 *need = need.max(best);
