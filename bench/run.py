@@ -4,6 +4,7 @@ import argparse
 import gzip
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ BENCH = Path(__file__).resolve().parent
 RELEASE = BENCH.parent / "target" / "release"
 GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
 QUERY_GRAPHS = GRAPHS[:3]
+SPLITS = ["train", "valid", "test"]
 PAPER_EPOCHS = 4
 
 
@@ -51,6 +53,18 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 129_375) -> None:
+    """PrimeKG's columns and size, with each edge stored both ways."""
+    draw = random.Random(0)
+    nodes = [f'{at},{at // 10},type{at % 10},"made-up entity, number {at}",SOURCE' for at in range(entities)]
+    with path.open("w") as table:
+        table.write("relation,display_relation,x_index,x_id,x_type,x_name,x_source,y_index,y_id,y_type,y_name,y_source\n")
+        for _ in range(rows // 2):
+            kind = draw.randrange(30)
+            x, y = (nodes[10 * int(draw.random() ** 3 * (entities // 10)) + end] for end in (kind % 10, kind // 3))
+            table.write(f"relation_{kind},shown as {kind},{x},{y}\nrelation_{kind},shown as {kind},{y},{x}\n")
 
 
 @dataclass
@@ -146,6 +160,21 @@ class Bench:
         headings = ["Found / promised", *(f"{one['above']} to {one['up_to']}" for one in bins["hetionet"])]
         table(headings, ([graph, *(f"{one['ratio']:.2f}" for one in own)] for graph, own in bins.items()))
 
+    def reading(self) -> None:
+        edges, wide = self.work / "hetionet.tsv", self.work / "synthetic-primekg.csv"
+        edges.write_bytes(b"".join(gzip.decompress(self.file("hetionet", split).read_bytes()) for split in SPLITS))
+        ours = min(run(RELEASE / "reading", edges).seconds for _ in range(5))
+        theirs = min(float(run(sys.executable, BENCH / "pandas_baseline.py", edges).out) for _ in range(5))
+        write_synthetic_primekg(wide)
+        large = kgask("inspect", wide)
+        wide.unlink()
+        rows = [
+            ["Hetionet, pandas `read_csv` and `factorize`", f"{theirs:.2f} s", ""],
+            ["Hetionet, read and indexed", f"{ours:.2f} s ({theirs / ours:.1f}x)", ""],
+            ["Synthetic table like PrimeKG's, `inspect`", f"{large.seconds:.1f} s", f"{large.megabytes:.0f} MB"],
+        ]
+        table(["Job", "Time", "Memory"], rows)
+
     def published(self, per_shape: int = 500) -> None:
         """The published methods on FB15k-237, each shape's settings chosen on validation queries."""
         model = self.model("fb15k-237")
@@ -175,7 +204,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["links", "training", "latency", "queries", "calibration", "published"]
+    parts = ["links", "training", "latency", "queries", "calibration", "reading", "published"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")
     parser.add_argument("--work", type=Path, default=BENCH.parent / "target" / "bench", help="where models are kept")

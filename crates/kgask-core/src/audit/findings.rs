@@ -1,5 +1,6 @@
 //! The audit's conclusions in words, each with what to do about it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -19,6 +20,7 @@ const LEAKING_SHARE: f64 = 0.01;
 pub enum Topic {
     Duplicates,
     SelfLoops,
+    SimilarRelations,
     MostlyMirrored,
     StoredOneWay,
     RepeatingRelations,
@@ -85,6 +87,24 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
         false,
         fact,
         "These relations may predict an entity for itself; remove the loops if they are mistakes.",
+    );
+
+    let mut by_spelling: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    graph.relations().for_each(|(_, it)| {
+        by_spelling
+            .entry(it.name.trim_end_matches('.').replace([' ', '-'], "_").to_lowercase())
+            .or_default()
+            .push(&it.name)
+    });
+    let similar: Vec<String> =
+        by_spelling.into_values().filter(|names| names.len() > 1).map(|names| format!("{names:?}")).collect();
+    let fact = format!("Some relations differ only in their spelling: {}.", some(&similar));
+    add(
+        !similar.is_empty(),
+        Topic::SimilarRelations,
+        true,
+        fact,
+        "They count as different relations; spell them alike if they are one.",
     );
 
     let declare = |names: &[String]| {

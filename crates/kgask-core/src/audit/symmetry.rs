@@ -44,5 +44,5 @@ pub(super) fn one_way_evidence(graph: &Graph, id: RelationId) -> Option<&'static
         return Some("its ids are always in order");
     }
     // A hierarchy has no mirrored pair either, but it is far sparser than this.
-    (by_chance >= 20.0).then_some("chance alone would mirror many edges")
+    (by_chance >= 8.0).then_some("chance alone would mirror many edges")
 }

@@ -106,7 +106,11 @@ impl RowStatistics {
                 uniform.len() as f32 * if symmetric { 2.0 } else { 1.0 } / (heads.len() as f32 * tails.len() as f32);
 
             // Where loops are predicted, they score high for entities with no edge too, which no softmax draws from.
-            let loops: Vec<_> = heads.iter().filter(|it| graph.relation(id).self_loops && tails.binary_search(it).is_ok()).map(|&it| (it, it)).collect();
+            let loops: Vec<_> = heads
+                .iter()
+                .filter(|it| graph.relation(id).self_loops && tails.binary_search(it).is_ok())
+                .map(|&it| (it, it))
+                .collect();
             let drawn_loops: Vec<_> = loops.choose_multiple(&mut random, most_per_relation).copied().collect();
             let loop_rate = drawn_loops.len() as f32 / loops.len() as f32;
 
@@ -130,14 +134,17 @@ impl RowStatistics {
                 (features, if head != tail { rate } else { loop_rate + if symmetric { rate / 2.0 } else { rate } })
             };
             let predictable = |&(head, tail): &(EntityId, EntityId)| graph.excluded(id.forward(), head) != Some(tail);
-            let non_edges = drawn.par_iter().chain(&uniform).chain(&drawn_loops).copied().filter(predictable).filter_map(|(head, tail)| {
-                let is_edge = graph.row(id.forward(), head).is_some_and(|row| row.contains(tail, Split::Valid));
-                (!is_edge).then(|| observe(head, tail)).map(|(features, rate)| Observation {
-                    features,
-                    held_out: false,
-                    weight: rate.recip(),
-                })
-            });
+            let non_edges =
+                drawn.par_iter().chain(&uniform).chain(&drawn_loops).copied().filter(predictable).filter_map(
+                    |(head, tail)| {
+                        let is_edge = graph.row(id.forward(), head).is_some_and(|row| row.contains(tail, Split::Valid));
+                        (!is_edge).then(|| observe(head, tail)).map(|(features, rate)| Observation {
+                            features,
+                            held_out: false,
+                            weight: rate.recip(),
+                        })
+                    },
+                );
 
             let held_out: Vec<_> = (graph.rows(id.forward()))
                 .flat_map(|row| row.only(Split::Valid).iter().map(move |&tail| (row.head, tail)))

@@ -1,8 +1,7 @@
 //! From edges as they were read to an indexed graph that does not depend on the order of rows.
 
-use rayon::prelude::*;
-
 use super::lookup::{Derived, closest};
+use super::sort::sort_distinct;
 use super::{Edges, EntityId, Graph, RawGraph, Relation, RelationId, Split, Triple, kinds, split};
 use crate::control::{Error, Observer, Result, counted, grouped};
 
@@ -35,10 +34,14 @@ impl Graph {
         }
         let ((ids, entity_places), (names, relation_places)) = (raw.entities.sorted(), raw.relations.sorted());
         let place = |entity: EntityId| EntityId(entity_places[entity.index()]);
+        let rewrite = |triples: &mut Vec<Triple>, map: &dyn Fn(Triple) -> Triple| {
+            triples.iter_mut().for_each(|triple| *triple = map(*triple));
+            sort_distinct(triples, ids.len(), names.len());
+        };
         let mut intake =
             Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], repeats: [0; 3] };
         for triples in &mut splits {
-            rewrite(triples, |Triple { head, relation, tail }| Triple {
+            rewrite(triples, &|Triple { head, relation, tail }| Triple {
                 head: place(head),
                 relation: RelationId(relation_places[relation.index()]),
                 tail: place(tail),
@@ -55,7 +58,7 @@ impl Graph {
             };
             for triples in &mut splits {
                 triples.iter().for_each(|triple| intake.merged[triple.relation.index()] += 1);
-                rewrite(triples, one_way);
+                rewrite(triples, &one_way);
                 triples.iter().for_each(|triple| intake.merged[triple.relation.index()] -= 1);
             }
         }
@@ -91,7 +94,7 @@ impl Graph {
                 .iter()
                 .map(|node| node.map(|node| node.labels().collect::<Vec<_>>().join("\n")).unwrap_or_default())
                 .collect(),
-            edges: Edges::new(&splits, &symmetric),
+            edges: Edges::new(&splits, &symmetric, ids.len()),
             relations,
             kinds: Vec::new().into(),
             kind_names: Vec::new(),
@@ -118,13 +121,6 @@ impl Graph {
             observer.note(format!("symmetric, so answered both ways: {}", symmetric.join(", ")));
         }
     }
-}
-
-/// Maps the triples, then sorts them and drops duplicates.
-fn rewrite(triples: &mut Vec<Triple>, map: impl Fn(Triple) -> Triple + Sync) {
-    triples.par_iter_mut().for_each(|triple| *triple = map(*triple));
-    triples.par_sort_unstable_by_key(|triple| triple.key());
-    triples.dedup();
 }
 
 fn symmetric_relations(train: &[Triple], names: &[&str], declared: &[String]) -> Result<Vec<bool>> {

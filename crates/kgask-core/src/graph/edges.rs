@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::sort::sort_by_index;
 use super::{Directed, EntityId, Lists, Triple};
 
 /// A part of the edges.
@@ -77,7 +78,7 @@ impl<'a> EdgeRow<'a> {
 
 impl Edges {
     /// Indexes sorted, disjoint splits. A symmetric relation's edges come once, and are indexed forward from both ends.
-    pub(super) fn new(splits: &[Vec<Triple>; 3], symmetric: &[bool]) -> Self {
+    pub(super) fn new(splits: &[Vec<Triple>; 3], symmetric: &[bool], entities: usize) -> Self {
         let entries = |directed: usize| {
             let (relation, backward) = (directed / 2, directed % 2 == 1);
             let mut entries = Vec::new();
@@ -92,9 +93,8 @@ impl Edges {
                     }
                 }
             }
-            entries.par_sort_unstable_by_key(|&(head, split, tail)| {
-                u128::from(head.0) << 40 | u128::from(split) << 32 | u128::from(tail.0)
-            });
+            // They came by split and in order, which a stable sort keeps within each row.
+            sort_by_index(&mut entries, entities, |entry| entry.0.index());
             let (mut heads, mut lengths) = (Vec::new(), Vec::new());
             for row in entries.chunk_by(|a, b| a.0 == b.0) {
                 heads.push(row[0].0);

@@ -7,6 +7,7 @@ mod ids;
 mod kinds;
 mod lookup;
 mod raw;
+mod sort;
 mod split;
 
 pub use array::{Array, Lists, Strings};

@@ -13,35 +13,44 @@ use super::{EntityId, RelationId, Split, Triple};
 pub struct Interner {
     text: String,
     ends: Vec<usize>,
-    table: HashTable<u32>,
+    table: HashTable<Entry>,
     hasher: DefaultHashBuilder,
 }
 
-fn slice<'a>(text: &'a str, ends: &[usize], at: u32) -> &'a str {
-    &text[at.checked_sub(1).map_or(0, |before| ends[before as usize])..ends[at as usize]]
+/// A text's number, and its place, so that a look-up takes one step less through memory.
+#[derive(Clone, Copy)]
+struct Entry {
+    start: usize,
+    len: u32,
+    number: u32,
+}
+
+impl Entry {
+    #[inline]
+    fn bytes(self, text: &str) -> &[u8] {
+        &text.as_bytes()[self.start..][..self.len as usize]
+    }
 }
 
 impl Interner {
     /// The text's number, which is new if the text is.
+    #[inline]
     pub fn intern(&mut self, wanted: &str) -> u32 {
-        self.find(wanted).unwrap_or_else(|| {
-            let Self { text, ends, table, hasher } = self;
-            let number = ends.len() as u32;
-            text.push_str(wanted);
-            ends.push(text.len());
-            table.insert_unique(hasher.hash_one(wanted), number, |&at| hasher.hash_one(slice(text, ends, at)));
-            number
-        })
-    }
-
-    /// The text's number, if it has one.
-    pub fn find(&self, wanted: &str) -> Option<u32> {
-        self.table.find(self.hasher.hash_one(wanted), |&at| self.text(at) == wanted).copied()
+        let Self { text, ends, table, hasher } = self;
+        let hash = hasher.hash_one(wanted.as_bytes());
+        if let Some(entry) = table.find(hash, |entry| entry.bytes(text) == wanted.as_bytes()) {
+            return entry.number;
+        }
+        let entry = Entry { start: text.len(), len: wanted.len() as u32, number: ends.len() as u32 };
+        text.push_str(wanted);
+        ends.push(text.len());
+        table.insert_unique(hash, entry, |entry| hasher.hash_one(entry.bytes(text)));
+        entry.number
     }
 
     /// The text with this number.
     pub fn text(&self, number: u32) -> &str {
-        slice(&self.text, &self.ends, number)
+        &self.text[number.checked_sub(1).map_or(0, |before| self.ends[before as usize])..self.ends[number as usize]]
     }
 
     /// How many texts there are.
@@ -128,6 +137,7 @@ pub struct RawGraph {
 
 impl RawGraph {
     /// Adds one edge.
+    #[inline]
     pub fn add_edge(&mut self, split: Split, head: &str, relation: &str, tail: &str) -> Triple {
         let (head, tail) = (EntityId(self.entities.intern(head)), EntityId(self.entities.intern(tail)));
         let triple = Triple { head, relation: RelationId(self.relations.intern(relation)), tail };

@@ -130,7 +130,8 @@ fn for_each_member(
     for member in archive.entries().map_err(unreadable)? {
         let mut member = member.map_err(unreadable)?;
         if member.header().entry_type().is_file() {
-            visit(&member.path().map_err(unreadable)?.into_owned(), &mut member)?;
+            let name = member.path().map_err(unreadable)?.into_owned();
+            visit(&name, &mut member)?;
         }
     }
     // The compressed stream's checksum comes after the last member.

@@ -35,7 +35,6 @@ impl<'a> EdgeRows<'a> {
         Ok(None)
     }
 
-    #[inline]
     fn triple(&self) -> [Cow<'_, str>; 3] {
         let table = &self.0;
         let end = |role: usize, [_, _, kind, _, source_id]: [usize; 5]| match table.column(source_id) {
@@ -97,20 +96,19 @@ impl RawGraph {
         // A table that describes its entities does so in every row, and once is enough.
         let (describes, mut described) =
             (ABOUT.as_flattened().iter().any(|&role| rows.0.column(role).is_some()), Vec::new());
+        let is_plain = !describes && rows.0.column(NEGATED).is_none() && !rows.0.has_id_spaces();
         while rows.0.advance()? {
-            let [head, relation, tail] = rows.triple();
-            if !rows.0.get(LITERAL).is_empty() {
+            if is_plain {
+                self.add_edge(split, rows.0.get(HEAD), rows.0.get(RELATION), rows.0.get(TAIL));
+            } else if !rows.0.get(LITERAL).is_empty() {
                 literals += 1;
-                self.describe(&head, &rows.0, ABOUT[0])?;
-                continue;
-            }
-            if rows.is_negated()? {
+                self.describe(rows.0.get(HEAD), &rows.0, ABOUT[0])?;
+            } else if rows.is_negated()? {
                 negated += 1;
-                continue;
-            }
-            let triple = self.add_edge(split, &head, &relation, &tail);
-            if describes {
-                described.resize(self.entities.count(), false);
+            } else {
+                let [head, relation, tail] = rows.triple();
+                let triple = self.add_edge(split, &head, &relation, &tail);
+                described.resize(self.entities.count(), !describes);
                 for ((entity, id), about) in [(triple.head, head), (triple.tail, tail)].into_iter().zip(ABOUT) {
                     if !described[entity.index()] {
                         described[entity.index()] = self.describe(&id, &rows.0, about)?;
@@ -147,7 +145,7 @@ impl RawGraph {
         Ok(())
     }
 
-    /// Records what the row says of one of its ends, and returns whether that was a name.
+    /// Records what the row says of one of its ends, and returns whether later rows can add nothing.
     fn describe(&mut self, id: &str, table: &Table, about: [usize; 5]) -> Result<bool> {
         let values @ [name, synonym, kind, source, source_id] = about.map(|role| table.get(role));
         if name.starts_with(SPOILED) {
@@ -166,7 +164,7 @@ impl RawGraph {
                 node.add_synonym(source_id);
             }
         }
-        Ok(!name.is_empty())
+        Ok(!name.is_empty() || !source_id.is_empty())
     }
 
     /// Refuses a file with no known header whose content speaks against "head, relation, tail from the first row on".

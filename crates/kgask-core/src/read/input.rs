@@ -77,6 +77,7 @@ impl<'a> Input<'a> {
                 let file = self.seekable()?;
                 let is_workbook =
                     zip::ZipArchive::new(file).is_ok_and(|archive| archive.index_for_name("xl/workbook.xml").is_some());
+                self.seekable()?;
                 if is_workbook { Container::Workbook } else { Container::Zip }
             }
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
@@ -91,11 +92,12 @@ impl<'a> Input<'a> {
         })
     }
 
-    /// The bytes in a file; a stream is first copied to a temporary one.
+    /// The bytes in a file, at its start. A stream is first copied to a temporary one, and goes on from that.
     fn seekable(&mut self) -> Result<&mut File> {
         if self.file.is_none() {
             let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut self.bytes, &mut copy).map(|_| copy));
-            self.file = Some(copy.map_err(Error::io("read", &self.path))?);
+            let both = copy.and_then(|copy| Ok((copy.try_clone()?, copy))).map_err(Error::io("read", &self.path))?;
+            (self.bytes, self.file) = (Box::new(both.0), Some(both.1));
         }
         let file = self.file.as_mut().expect("it was just made");
         file.rewind().map_err(Error::io("read", &self.path))?;

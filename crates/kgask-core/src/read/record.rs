@@ -1,6 +1,8 @@
 //! One row of any table.
 
-use crate::control::Result;
+use wide::u8x16;
+
+use crate::control::{Result, limits};
 
 /// Starts a field that a spreadsheet has turned into something that is no longer the user's text.
 pub(super) const SPOILED: char = '\0';
@@ -40,8 +42,10 @@ impl Record {
             .map_or("", |&end| &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end])
     }
 
+    #[inline]
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        (0..self.ends.len()).map(|column| self.field(column))
+        let (text, mut start) = (self.text.as_str(), 0);
+        self.ends.iter().map(move |&end| &text[std::mem::replace(&mut start, end)..end])
     }
 
     /// The number of fields, empty ones too.
@@ -54,17 +58,34 @@ impl Record {
         self.ends.iter().position(|&end| end == self.text.len()).map_or(0, |last| last + usize::from(!self.is_blank()))
     }
 
+    /// Whether the field is there and holds something.
+    #[inline]
+    pub fn has(&self, column: usize) -> bool {
+        self.ends.get(column).is_some_and(|&end| end > column.checked_sub(1).map_or(0, |before| self.ends[before]))
+    }
+
+    /// Whether no field can be too long for an id or hold a control character. Quicker than asking each.
+    #[inline]
+    pub fn is_short_and_printable(&self) -> bool {
+        let bytes = self.text.as_bytes();
+        let Some(&last) = bytes.last_chunk::<16>().filter(|_| bytes.len() <= limits::ID_BYTES) else { return false };
+        let lowest =
+            bytes.as_chunks::<16>().0.iter().fold(u8x16::from(last), |lowest, &block| lowest.min(block.into()));
+        lowest.min(u8x16::splat(b' ')) == u8x16::splat(b' ')
+    }
+
     pub fn is_blank(&self) -> bool {
         self.text.is_empty()
     }
 
-    /// Whether it is blank or a comment. An id may start with `#`, so a comment has a space after that, or stands alone.
+    /// Whether it is blank, Excel's `sep=` line, or a comment. An id may start with `#`, so a comment has a space after
+    /// that, or stands alone.
     #[inline]
     pub fn is_remark(&self) -> bool {
         let is_comment = || {
             self.field(0).strip_prefix('#').is_some_and(|rest| self.width() == 1 || rest.starts_with([' ', '#', '!']))
         };
-        self.is_blank() || self.text.starts_with('#') && is_comment()
+        self.is_blank() || self.text.starts_with('#') && is_comment() || self.line == 1 && self.text.starts_with("sep=")
     }
 
     #[inline]

@@ -136,7 +136,12 @@ impl<'a> Table<'a> {
             )));
         }
         let is_sound =
-            |value: &str| (1..=limits::ID_BYTES).contains(&value.len()) && value.bytes().fold(u8::MAX, u8::min) >= b' ';
+            |value: &str| (1..=limits::ID_BYTES).contains(&value.len()) && value.bytes().all(|byte| byte >= b' ');
+        if record.is_short_and_printable()
+            && self.columns[..self.layout.required].iter().flatten().all(|&column| record.has(column))
+        {
+            return Ok(());
+        }
         (0..self.layout.required).find(|&role| !is_sound(self.get(role))).map_or(Ok(()), |role| Err(self.fault(role)))
     }
 
@@ -144,6 +149,16 @@ impl<'a> Table<'a> {
     #[cold]
     pub fn fault(&self, role: usize) -> Error {
         let (value, name, count) = (self.get(role), self.layout.roles[role].name, self.record.count());
+        if self.is_guessed
+            && self.record.width() == 1
+            && self.sample.front().is_some_and(|next| next.width() >= self.layout.required.max(2))
+            && self.record.line <= 5
+        {
+            return self.error(format!(
+                "this row has 1 field, but needs {}; if it is a title, start it with # or add a header below it",
+                self.layout.required
+            ));
+        }
         if self.columns[role].is_some_and(|column| column >= count) {
             let needed = self.columns[..self.layout.required].iter().flatten().max().map_or(0, |last| last + 1);
             let hint = if count == 1 { "; separate the fields with tabs or commas" } else { "" };
@@ -172,6 +187,10 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn id(&self, role: usize) -> Cow<'_, str> {
         self.prefixes[role].as_ref().map_or(self.get(role).into(), |prefix| (prefix.clone() + self.get(role)).into())
+    }
+
+    pub fn has_id_spaces(&self) -> bool {
+        self.prefixes.iter().any(Option::is_some)
     }
 
     pub fn column(&self, role: usize) -> Option<usize> {

@@ -1,7 +1,9 @@
 //! Tests of the core through its public interface.
 
 mod answers;
+mod audit;
 mod brute_force;
+mod formats;
 mod graphs;
 mod language;
 mod model_file;

@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use crate::{build, cases};
 
 /// The rows as `a r b; c r d`, or the error.
-fn read_as(name: &str, bytes: &[u8], columns: Option<[&str; 3]>) -> Result<String, String> {
+pub fn read_as(name: &str, bytes: &[u8], columns: Option<[&str; 3]>) -> Result<String, String> {
     let (mut raw, columns) = (RawGraph::default(), columns.map(|columns| columns.map(String::from)));
     Input::new(name, bytes)
         .and_then(|input| raw.read_edges(input, Split::Train, columns.as_ref(), SILENT))
@@ -22,18 +22,19 @@ fn read_as(name: &str, bytes: &[u8], columns: Option<[&str; 3]>) -> Result<Strin
     Ok(raw.splits[0].iter().map(row).collect::<Vec<_>>().join("; "))
 }
 
-fn read(text: impl AsRef<[u8]>) -> Result<String, String> {
+pub fn read(text: impl AsRef<[u8]>) -> Result<String, String> {
     read_as("edges", text.as_ref(), None)
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
 }
 
 #[test]
 fn saved_forms_give_the_clean_graph() {
     let utf16: Vec<u8> = "\u{feff}a\tbinds\tb\r\nc\tbinds\td\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let gzip = |text: &str| {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(text.as_bytes()).unwrap();
-        encoder.finish().unwrap()
-    };
     let texts = [
         "a\tbinds\tb\nc\tbinds\td",
         "a,binds,b\r\n\r\nc,binds,d\r\n,,\r\n",
@@ -45,6 +46,8 @@ fn saved_forms_give_the_clean_graph() {
         "My graph, second try\n\n# made today\nsubject;predicate;object;note\na;binds;b;\"x;\ny\"\nc;binds;d;\n",
         "# a comment, with, commas\na\tbinds\tb\n# another\nc\tbinds\td\t0.9\textra\n",
         ",head,relation,tail\n0,a,binds,b\n1,c,binds,d\n",
+        "sep=;\na;binds;b\nc;binds;d\n",
+        "note\thead\trelation\ttail\tmore\n\"x\ty\"\ta\tbinds\tb\t\"one\n\ntwo\"\n\"5 in\tc\tbinds\td\t\n",
         "0,a,binds,b\n1,c,binds,d\n",
         "head\trelation\ttail\na\tbinds\tb\nhead\trelation\ttail\nc\tbinds\td\n",
         "id\tsubject\trelation\tobject\tpredicate\n1\ta\tRO:1\tb\tbinds\n2\tc\tRO:1\td\tbinds\n",
@@ -57,6 +60,7 @@ fn saved_forms_give_the_clean_graph() {
 
 #[test]
 fn quotes_and_separators_inside_names_survive() {
+    assert_eq!(read("x\tr\ty\na\tr\t\"b\nc\tr\td\"\n").unwrap(), "x r y; a r \"b; c r d\"");
     assert_eq!(read("\"a\tr\tb\nc\tr\td\"\n").unwrap(), "\"a r b; c r d\"");
     assert_eq!(read("\"2,4-D \"\"ester\"\"\",r,\"\"\"b\"\"\"\n").unwrap(), "2,4-D \"ester\" r \"b\"");
     assert_eq!(read("1,2,3-x\tr\ta;b;c\n#1\tr\tb\n").unwrap(), "1,2,3-x r a;b;c; #1 r b");

@@ -95,6 +95,6 @@ fn probabilities_keep_their_promise_on_a_synthetic_graph() {
         .reliability(SILENT)
         .unwrap()
         .bins;
-    let full: Vec<f64> = bins.iter().filter(|bin| bin.promised > 150.0).filter_map(|bin| bin.ratio).collect();
+    let full: Vec<f64> = bins.iter().filter(|bin| bin.promised > 100.0).filter_map(|bin| bin.ratio).collect();
     assert!(full.len() >= 3 && full.iter().all(|ratio| (0.75..1.3).contains(ratio)), "{bins:?}");
 }

@@ -97,7 +97,10 @@ impl Asker<'_> {
         let mut sheet = Sheet::new(format, &[&["line"][..], &ANSWER_HEADINGS].concat())?;
         while let batch @ [_, ..] = &self.model.ask_batch(&mut lines, &self.request)?[..] {
             for line in batch {
-                line.error.iter().inspect(|_| failed += 1).for_each(|error| self.console.warn(error.clone()));
+                if let Some(error) = &line.error {
+                    failed += 1;
+                    self.console.warn(error.clone());
+                }
                 let answers = line.answers.iter().flat_map(|result| &result.answers);
                 sheet.write(line, || {
                     answers.map(|answer| row![line.line].into_iter().chain(answer_row(answer)).collect())

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::tabbed::Tabbed;
 use crate::control::{Error, Result, limits};
 use crate::read::columns::Wanted;
 use crate::read::input::{Input, NOT_UTF8, too_long};
@@ -14,13 +15,31 @@ const SEPARATORS: [(u8, &str); 4] = [(b'\t', "tabs"), (b',', "commas"), (b';', "
 /// `start` is the first stretch of the text.
 pub(super) fn open<'a>(input: Input<'a>, start: &[u8], wanted: Wanted) -> Result<Box<dyn Rows + 'a>> {
     let separator = separator(&input.path, start, wanted)?;
-    Ok(Box::new(Delimited::new(&input.path, input.bytes, separator, start)))
+    Ok(rows(&input.path, input.bytes, separator, start))
+}
+
+fn rows<'a>(path: &Path, text: impl Read + 'a, separator: u8, start: &[u8]) -> Box<dyn Rows + 'a> {
+    let text = LineEnds {
+        text: text.chain(&b"\n"[..]),
+        returns_only: !start.contains(&b'\n') && start.contains(&b'\r'),
+        since_last: 0,
+    };
+    if separator == b'\t' {
+        return Box::new(Tabbed::new(path, text));
+    }
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).terminator(csv::Terminator::Any(b'\n')).has_headers(false).flexible(true);
+    Box::new(Quoted {
+        path: path.into(),
+        reader: builder.buffer_capacity(1 << 16).from_reader(text),
+        fields: csv::StringRecord::new(),
+    })
 }
 
 /// The separator under which the start of a file has a header, or else enough fields in the most rows.
 fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
     let (text, needed) = (String::from_utf8_lossy(start), wanted.layout.positional[0]);
-    let sample = |separator: u8| read_sample(&mut Delimited::new(path, text.as_bytes(), separator, start));
+    let sample = |separator: u8| read_sample(rows(path, text.as_bytes(), separator, start).as_mut());
     let mut fits = Vec::new();
     for (separator, word) in SEPARATORS {
         let sample = sample(separator)?;
@@ -50,48 +69,45 @@ fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
     }
 }
 
-struct Delimited<R> {
-    path: PathBuf,
-    reader: csv::Reader<LineEnds<io::Chain<R, &'static [u8]>>>,
-    fields: csv::StringRecord,
-    is_tabbed: bool,
+pub(super) fn unreadable(path: &Path, line: u64) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::io("read", path)(io::Error::other(format!("line {line}: {cause}")))
 }
 
-impl<R: Read> Delimited<R> {
-    fn new(path: &Path, text: R, separator: u8, start: &[u8]) -> Self {
-        let ends = LineEnds {
-            text: text.chain(&b"\n"[..]),
-            returns_only: !start.contains(&b'\n') && start.contains(&b'\r'),
-            since_last: 0,
-        };
-        let is_tabbed = separator == b'\t';
-        // Tab-separated files are rarely quoted and often hold stray quotes, which must not join rows.
-        let mut builder = csv::ReaderBuilder::new();
-        builder
-            .delimiter(separator)
-            .quoting(!is_tabbed)
-            .terminator(csv::Terminator::Any(b'\n'))
-            .has_headers(false)
-            .flexible(true);
-        Self {
-            path: path.into(),
-            reader: builder.buffer_capacity(1 << 16).from_reader(ends),
-            fields: csv::StringRecord::new(),
-            is_tabbed,
-        }
+/// Adds a field without its padding, and without its quotes unless those are off already.
+#[inline(always)]
+pub(super) fn push_field(record: &mut Record, field: &str, is_unquoted: bool) {
+    let is_plain = |byte: Option<&u8>| byte.is_none_or(|&byte| byte > b'"' && byte.is_ascii());
+    if is_plain(field.as_bytes().first()) && is_plain(field.as_bytes().last()) {
+        record.push(field);
+    } else {
+        push_wrapped_field(record, field, is_unquoted);
     }
 }
 
-impl<R: Read> Rows for Delimited<R> {
+fn push_wrapped_field(record: &mut Record, field: &str, is_unquoted: bool) {
+    let trimmed = field.trim();
+    let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    match quoted.filter(|inner| !is_unquoted && !inner.replace("\"\"", "").contains('"')) {
+        Some(inner) => record.push(inner.replace("\"\"", "\"").trim()),
+        None => record.push(trimmed),
+    }
+}
+
+/// CSV, whatever its separator.
+struct Quoted<R> {
+    path: PathBuf,
+    reader: csv::Reader<R>,
+    fields: csv::StringRecord,
+}
+
+impl<R: Read> Rows for Quoted<R> {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
         let (line_before, read) = (self.reader.position().line(), self.reader.read_record(&mut self.fields));
         let next_line = self.reader.position().line();
         match read.map_err(csv::Error::into_kind) {
             Ok(false) => return Ok(false),
             Ok(true) => {}
-            Err(csv::ErrorKind::Io(cause)) => {
-                return Err(Error::io("read", &self.path)(io::Error::other(format!("line {next_line}: {cause}"))));
-            }
+            Err(csv::ErrorKind::Io(cause)) => return Err(unreadable(&self.path, next_line)(cause)),
             Err(_) => return Err(Error::input(&self.path, next_line - 1, NOT_UTF8)),
         }
         // The reader passes over empty lines, and a quoted field may hold line breaks.
@@ -101,27 +117,13 @@ impl<R: Read> Rows for Delimited<R> {
         } else {
             (next_line - 1).saturating_sub(inner_lines()).max(line_before)
         });
-        for field in &self.fields {
-            let is_plain = |byte: Option<&u8>| byte.is_none_or(|&byte| byte > b'"' && byte.is_ascii());
-            if is_plain(field.as_bytes().first()) && is_plain(field.as_bytes().last()) {
-                record.push(field);
-                continue;
-            }
-            let trimmed = field.trim();
-            let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-            // The CSV reader has taken quotes off already, unless padding hid them.
-            match quoted
-                .filter(|inner| (self.is_tabbed || !field.starts_with('"')) && !inner.replace("\"\"", "").contains('"'))
-            {
-                Some(inner) => record.push(inner.replace("\"\"", "\"").trim()),
-                None => record.push(trimmed),
-            }
-        }
+        // It has also taken the quotes off, unless padding hid them.
+        self.fields.iter().for_each(|field| push_field(record, field, field.starts_with('"')));
         Ok(true)
     }
 
     fn may_split_names(&self) -> bool {
-        !self.is_tabbed
+        true
     }
 }
 

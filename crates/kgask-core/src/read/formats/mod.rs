@@ -4,6 +4,7 @@ mod delimited;
 mod json_lines;
 mod parquet;
 mod rdf;
+mod tabbed;
 mod workbook;
 
 use super::columns::Wanted;
@@ -14,13 +15,13 @@ use crate::control::{Error, Result};
 /// How much of a text's start its format and separator are judged by.
 const START_BYTES: usize = 1 << 16;
 
-/// Files that users bring by mistake, by how they start.
+/// Files that users bring by mistake, by how they start, white space aside.
 const MISTAKES: [(&[u8], &str); 7] = [
     (
-        b"version https://git-lfs",
+        b"versionhttps://git-lfs",
         "this is a Git LFS pointer, not the data; run `git lfs pull`, or download the file itself",
     ),
-    (b"<!doctype html", "this is a web page, not the data; download the raw file"),
+    (b"<!doctypehtml", "this is a web page, not the data; download the raw file"),
     (b"<html", "this is a web page, not the data; download the raw file"),
     (b"<?xml", "this is XML; convert RDF/XML or OWL to Turtle or N-Triples first"),
     (b"\xfd7zXZ", "this is compressed with xz; unpack it, or pipe it in with `xz -dc FILE | kgask … -`"),
@@ -40,7 +41,8 @@ pub(super) fn open<'a>(mut input: Input<'a>, wanted: Wanted) -> Result<Box<dyn R
     }
     let mut input = input.decoded();
     let start = input.peek(START_BYTES)?;
-    let opening: Vec<u8> = start.trim_ascii_start().iter().take(32).map(u8::to_ascii_lowercase).collect();
+    let opening: Vec<u8> =
+        start.iter().filter(|byte| !byte.is_ascii_whitespace()).take(32).map(u8::to_ascii_lowercase).collect();
     if let Some((_, cause)) = MISTAKES.iter().find(|(sign, _)| opening.starts_with(&sign.to_ascii_lowercase())) {
         return Err(Error::input(&input.path, None, *cause));
     }
@@ -54,7 +56,7 @@ pub(super) fn open<'a>(mut input: Input<'a>, wanted: Wanted) -> Result<Box<dyn R
             "this is not a text table; if it is UTF-16, it lacks its byte-order mark",
         ));
     }
-    if opening.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"")) {
+    if opening.starts_with(b"{\"") {
         return Ok(Box::new(json_lines::JsonLines::new(input, wanted)?));
     }
     delimited::open(input, &start, wanted)

@@ -1,5 +1,7 @@
 //! The command, as users run it.
 
+mod fetch;
+
 use std::fs;
 
 use assert_cmd::Command;
@@ -30,14 +32,21 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
+    /// The command in this folder, with a cache of its own and no proxy.
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kgask"));
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().to_uppercase().ends_with("_PROXY"))
+        {
+            command.env_remove(name);
+        }
+        command.current_dir(&self.0).env("KGASK_CACHE", self.0.path().join("cache")).args(args);
+        command
+    }
+
     /// Whether it succeeded, its standard output and its standard error.
     fn run(&self, args: &[&str], input: &str) -> (bool, String, String) {
-        let output = Command::new(env!("CARGO_BIN_EXE_kgask"))
-            .current_dir(&self.0)
-            .args(args)
-            .write_stdin(input)
-            .output()
-            .unwrap();
+        let output = self.command(args).write_stdin(input).output().unwrap();
         let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(!errors.contains("panicked"), "{errors}");
         (output.status.success(), out, errors)
@@ -139,6 +148,26 @@ fn lists_exports_and_the_prompt_work() {
 
     let (success, out, _) = folder.run(&["ask", "m"], &format!(":novel\n{QUERY}\n:why tezacaftor\n"));
     assert!(success && out.contains("tezacaftor is a predicted answer, at rank 1"), "{out}");
+}
+
+#[test]
+fn convert_prints_distinct_triples_that_read_back_the_same() {
+    let folder = Folder::new();
+    let (_, out, notes) = folder.run(&["convert", "-"], "to,from,type\nb,a,r\n\"\"\"q\"\"\",=1,r\nb,a,r\n");
+    assert!(out == "a\tr\tb\n=1\tr\t\"\"\"q\"\"\"\n" && notes.contains(r#"head from "from""#), "{out}");
+    assert_eq!(folder.run(&["convert", "-"], &out).1, out);
+}
+
+#[test]
+fn inspect_audits_files_and_models_and_train_repeats_what_matters() {
+    let folder = Folder::new();
+    folder.write("train.tsv", "d\ttarget\tp\nd\ttarget\tp\n");
+    folder.write("test.tsv", "d\tDPI\tp\n");
+    let audit = folder.json(&["inspect", "train.tsv", "--test", "test.tsv"]);
+    assert_eq!(["entities", "relations", "edges", "duplicates"].map(|key| audit[key].as_u64().unwrap()), [2, 2, 2, 1]);
+    let warnings = folder.run(&["train", "train.tsv", "--test", "test.tsv", "--out", "m"], "").2;
+    assert!(warnings.contains("1 of 1 test pairs") && !warnings.contains("duplicate"));
+    assert!(folder.ok(&["inspect", "m"]).contains("1 of 1 test pairs"));
 }
 
 #[test]
