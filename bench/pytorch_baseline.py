@@ -85,4 +85,6 @@ def beam_milliseconds() -> dict[str, float]:
 
 if __name__ == "__main__":
     ceiling = max(peak_gflops(torch.float32), peak_gflops(torch.bfloat16))
-    print(json.dumps({"paper_epoch_s": paper_epoch_seconds(), "product_gflops": ceiling, "beam_ms": beam_milliseconds()}))
+    print(
+        json.dumps({"paper_epoch_s": paper_epoch_seconds(), "product_gflops": ceiling, "beam_ms": beam_milliseconds()})
+    )

@@ -60,7 +60,9 @@ def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 1
     draw = random.Random(0)
     nodes = [f'{at},{at // 10},type{at % 10},"made-up entity, number {at}",SOURCE' for at in range(entities)]
     with path.open("w") as table:
-        table.write("relation,display_relation,x_index,x_id,x_type,x_name,x_source,y_index,y_id,y_type,y_name,y_source\n")
+        table.write(
+            "relation,display_relation,x_index,x_id,x_type,x_name,x_source,y_index,y_id,y_type,y_name,y_source\n"
+        )
         for _ in range(rows // 2):
             kind = draw.randrange(30)
             x, y = (nodes[10 * int(draw.random() ** 3 * (entities // 10)) + end] for end in (kind % 10, kind // 3))
@@ -139,7 +141,9 @@ class Bench:
         rows += [row(f"`{case}`", {shape: times[case][shape]["median"] for shape in beam}) for case in times]
         for case in ("exact", "exact --novel"):
             rows.append(row(f"`{case}`, 99th percentile", {shape: times[case][shape]["p99"] for shape in beam}))
-            rows.append(row(f"`{case}`, batch", {shape: per_query_in_batch(shape, *case.split()[1:]) for shape in beam}))
+            rows.append(
+                row(f"`{case}`, batch", {shape: per_query_in_batch(shape, *case.split()[1:]) for shape in beam})
+            )
         table(["Milliseconds", *beam], rows)
         paths = [parsed["query"] for parsed, _ in by_shape if parsed["shape"] == "2p"][:51]
         whole = 1e3 * statistics.median(kgask("ask", model, query).seconds for query in paths)

@@ -98,7 +98,12 @@ impl<'a> Asking<'a> {
     }
 
     fn entries(&self, scores: Scores) -> Vec<Entry> {
-        scores.into_iter().map(|(entity, score)| self.entry(entity, f64::from(score))).collect()
+        // Past the work limit the list of known answers has gaps, but only known edges give a score of 1.
+        let entry = |(entity, score): (EntityId, f32)| {
+            let entry = self.entry(entity, f64::from(score));
+            Entry { known: entry.known || !self.exact && score == 1.0, ..entry }
+        };
+        scores.into_iter().map(entry).filter(|entry| !(entry.known && self.request.filter == Filter::Novel)).collect()
     }
 
     fn summed_entries(&mut self) -> Vec<Entry> {

@@ -4,7 +4,7 @@ use std::path::Path;
 use kgask_core::Model;
 use kgask_core::control::{Observer, grouped};
 use kgask_core::read::Input;
-use kgask_core::solve::{Answers, Filter, Method, Request};
+use kgask_core::solve::{Answers, Filter, Method, RankBy, Request};
 
 use super::{prompt, report_bad_lines};
 use crate::Outcome;
@@ -78,8 +78,9 @@ impl Asker<'_> {
     fn print(&self, sections: &[(String, Answers)]) -> Outcome {
         let first = &sections[0].1;
         first.warnings.iter().for_each(|warning| self.console.warn(warning.clone()));
-        if self.request.solving.method == Method::Exact && sections.iter().any(|(_, result)| !result.exact) {
-            self.console.warn("the search reached its work limit, so better answers may be missing".into());
+        let promises_exact = self.request.solving.method == Method::Exact && self.request.rank_by == RankBy::BestProof;
+        if promises_exact && sections.iter().any(|(_, result)| !result.exact) {
+            self.console.warn("the search reached its work limit, so answers may be missing, and known ones may be shown as predicted".into());
         }
         if self.format != Format::Table {
             return Ok(output::print(self.format, first, &ANSWER_HEADINGS, first.answers.iter().map(answer_row))?);

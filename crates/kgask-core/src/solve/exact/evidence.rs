@@ -106,9 +106,10 @@ impl Evaluator<'_> {
                 .iter()
                 .zip(self.sum(hop.source, &sources, routes))
                 .for_each(|(source, weight)| weights[source.index()] = weight);
+            // An empty `sum` is −0, which would order below the 0 of the other path.
             sums.iter_mut()
                 .zip(rows)
-                .for_each(|(sum, row)| *sum = row.iter().map(|source| weights[source.index()]).sum());
+                .for_each(|(sum, row)| *sum = row.iter().fold(0.0, |sum, source| sum + weights[source.index()]));
             self.branch_work += if self.depth > 0 { graph.entity_count() / 4 } else { 0 };
         }
         if predicting.is_empty() {
