@@ -187,7 +187,7 @@ class Bench:
             with gzip.open(self.file("fb15k-237", f"{split}-queries"), "rt") as lines:
                 own = [line for line in lines if json.loads(line)["shape"] == shape]
             (self.work / "shape.jsonl").write_text("".join(own[:: max(1, len(own) // (most or len(own)))]))
-            arguments = ["--queries", self.work / "shape.jsonl", "--split", split, *options.split()]
+            arguments: list[str | Path] = ["--queries", self.work / "shape.jsonl", "--split", split, *options.split()]
             return float(self.evaluate(model, *arguments)["hits3"])
 
         def row(name: str, variants: list[str]) -> list[object]:

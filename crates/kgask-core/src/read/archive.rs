@@ -28,7 +28,10 @@ enum Member {
 impl Member {
     fn named(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let Some((stem, ending)) = name.trim_end_matches(".gz").rsplit_once('.') else { return Self::Ignored };
+        // pandas names the member of `edges.csv.tar.gz` for the archive.
+        let Some((stem, ending)) = name.trim_end_matches(".gz").trim_end_matches(".tar").rsplit_once('.') else {
+            return Self::Ignored;
+        };
         let last_word = stem.rsplit(['_', '-', '.']).next();
         let biokg_kind = BIOKG_KINDS.into_iter().find(|(word, _)| stem.strip_prefix("biokg.metadata.") == Some(word));
         match (stem, biokg_kind) {
@@ -76,6 +79,9 @@ impl RawGraph {
         })?;
         match (first_other, &others[..]) {
             _ if found_edges => Ok(()),
+            (_, []) => {
+                Err(Error::input(&path, None, format!("it holds no file that ends in one of {TABLE_ENDINGS:?}")))
+            }
             (Some(only), [name]) => self.read_table(Input::new(path.join(name), only)?, file),
             _ => Err(Error::input(
                 &path,

@@ -130,8 +130,7 @@ impl Wanted<'_> {
     /// Whether a column with this heading may be needed.
     pub fn takes(self, heading: &str) -> bool {
         let heading = plain(heading);
-        self.numbered().is_some()
-            || self.chosen.unwrap_or_default().iter().any(|name| plain(name) == heading)
+        self.chosen.unwrap_or_default().iter().any(|name| plain(name) == heading)
             || self.layout.roles.iter().any(|role| role.headings.split(' ').any(|usual| usual == heading))
     }
 
@@ -146,13 +145,36 @@ impl Wanted<'_> {
         Some(columns)
     }
 
+    /// The columns that have their usual headings.
+    fn usual(self, headings: &[String]) -> Columns {
+        let column = |role: &Role| {
+            role.headings.split(' ').find_map(|usual| headings.iter().position(|heading| heading == usual))
+        };
+        self.layout.roles.iter().map(column).collect()
+    }
+
+    /// The columns that `row` names, if it is plainly a header though it lacks a required one.
+    ///
+    /// A node file's id is then its first other column, or else its name. An edge file's missing column stays `None`.
+    pub fn under_partial(self, row: &Record) -> Option<Columns> {
+        let headings: Vec<String> = row.fields().map(plain).collect();
+        let mut columns = self.usual(&headings);
+        // Single letters and the like are too often data.
+        let named = columns.iter().flatten().filter(|&&column| headings[column].len() > 1).count();
+        if self.layout.required == 1 && named > 0 {
+            let is_free = |&column: &usize| !headings[column].is_empty() && !columns.contains(&Some(column));
+            columns[0] = (0..headings.len())
+                .find(is_free)
+                .filter(|&free| columns.iter().flatten().all(|&other| free < other))
+                .or(columns[1]);
+        }
+        (named >= self.layout.required.min(2)).then_some(columns)
+    }
+
     /// The columns, if `row` is a header that has the required ones.
     pub fn under(self, row: &Record) -> Option<Columns> {
         let (headings, required): (Vec<String>, _) = (row.fields().map(plain).collect(), self.layout.required);
-        let usual = |role: &Role| {
-            role.headings.split(' ').find_map(|usual| headings.iter().position(|heading| heading == usual))
-        };
-        let mut columns: Columns = self.layout.roles.iter().map(usual).collect();
+        let mut columns = self.usual(&headings);
         if let Some(names) = self.chosen {
             let by_name = |name: &String| {
                 row.fields()

@@ -58,7 +58,7 @@ impl<'a> Table<'a> {
                 &path,
                 None,
                 format!(
-                    "it has no columns for {needed}, only {:?}{hint}",
+                    "its columns {:?} do not include {needed}{hint}",
                     headings.fields().take(20).collect::<Vec<_>>()
                 ),
             )
@@ -76,10 +76,16 @@ impl<'a> Table<'a> {
             (None, Some((at, columns))) => (sample.drain(..=at).next_back(), columns),
             (None, None) => {
                 sample.retain(|row| !row.is_remark());
-                let chosen = wanted
-                    .chosen
-                    .map(|_| wanted.numbered().ok_or_else(|| lacking(sample.front().unwrap_or(&Record::default()))));
-                (None, chosen.unwrap_or_else(|| Ok(wanted.by_position(&sample)))?)
+                let first = sample.front().cloned().unwrap_or_default();
+                match (wanted.chosen, wanted.under_partial(&first)) {
+                    (Some(_), partial) => {
+                        let header = partial.and_then(|_| sample.pop_front());
+                        (header, wanted.numbered().ok_or_else(|| lacking(&first))?)
+                    }
+                    (None, Some(columns)) if columns[..layout.required].contains(&None) => return Err(lacking(&first)),
+                    (None, Some(columns)) => (sample.pop_front(), columns),
+                    (None, None) => (None, wanted.by_position(&sample)),
+                }
             }
         };
         let width = match &header {

@@ -115,3 +115,13 @@ proptest! {
         prop_assert!(text.is_char_boundary(complete(PHARMACOLOGY.graph(), &text).0));
     }
 }
+
+#[test]
+fn the_examples_in_the_manual_have_answers() {
+    let manual = include_str!("../../../../docs/queries.md");
+    let examples = manual.split("```kgask\n").nth(1).unwrap().split("```").next().unwrap();
+    for query in examples.lines() {
+        let result = PHARMACOLOGY.ask(query, &Request::default()).unwrap();
+        assert!(result.known_count > 0 && result.warnings.is_empty(), "{query}");
+    }
+}

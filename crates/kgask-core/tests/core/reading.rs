@@ -69,7 +69,8 @@ fn quotes_and_separators_inside_names_survive() {
 #[test]
 fn faults_name_the_file_the_line_and_the_cause() {
     let unusual = format!("drug,verb,gene\n{}", (0..9).map(|at| format!("d{at},binds,g{at}\n")).collect::<String>());
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); 11] = [
+        (b"source,target,weight\na,b,0.5\n", r#"edges: its columns ["source", "target", "weight"] do not include"#),
         (b"a\tr\tb\n\nc\tr\n", "edges, line 3: this row has 2 fields, but needs 3"),
         (b"a,r,b\r\n\r\n\r\nc,r\r\n", "edges, line 4: this row has 2 fields"),
         (b"a\tr\tb\n\tr\tc\n", "edges, line 2: the head is empty"),
@@ -110,6 +111,17 @@ fn one_id_with_two_names_is_found_by_either() {
     for name in ["Aspirin", "asa", "acetylsalicylic acid"] {
         let entity = graph.find_entity(name, &[]).unwrap();
         assert_eq!((graph.id(entity), graph.name(entity), graph.kind(entity)), ("D1", "aspirin", "Drug"));
+    }
+}
+
+#[test]
+fn a_node_file_with_no_usual_id_column_is_keyed_by_its_first_or_by_its_name() {
+    for (nodes, name) in [("drugbank,type,name\nD1,Drug,aspirin\n", "aspirin"), ("name,type,note\nD1,Drug,x\n", "D1")] {
+        let mut raw = crate::raw(&["D1 r D2"]);
+        raw.read_nodes(Input::new("nodes", nodes.as_bytes()).unwrap(), SILENT).unwrap();
+        let graph = build(raw);
+        let entity = graph.entity_with_id("D1").unwrap();
+        assert_eq!((graph.name(entity), graph.kind(entity)), (name, "Drug"));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Parquet. Only the columns that may be needed are decoded, a stretch of rows at a time.
+//! Parquet. Only the columns that are needed are decoded, a stretch of rows at a time.
 
 use std::fmt::Write;
 use std::fs::File;
@@ -41,13 +41,15 @@ impl Parquet {
         let file = SerializedFileReader::new(input.into_file()?).map_err(unreadable(&path))?;
         let schema = file.metadata().file_metadata().schema_descr();
         let fields = schema.root_schema().get_fields();
-        let column = |(at, field): (usize, &parquet::schema::types::TypePtr)| {
+        let headings = Record::of(0, fields.iter().map(|field| field.name()));
+        let needed = wanted.under(&headings).or_else(|| wanted.numbered()).unwrap_or_default();
+        let column = |(at, name): (usize, &str)| {
             let leaves: Vec<usize> =
                 (0..schema.num_columns()).filter(|&leaf| schema.get_column_root_idx(leaf) == at).collect();
-            let is_needed = leaves.len() == 1 && (fields.len() == 1 || wanted.takes(field.name()));
-            (field.name().to_owned(), is_needed.then(|| leaves[0]))
+            let is_needed = leaves.len() == 1 && (fields.len() == 1 || needed.contains(&Some(at)));
+            (name.to_owned(), is_needed.then(|| leaves[0]))
         };
-        let columns: Vec<_> = fields.iter().enumerate().map(column).collect();
+        let columns: Vec<_> = headings.fields().enumerate().map(column).collect();
         let stretch = vec![Record::default(); columns.len()];
         Ok(Self {
             path,
