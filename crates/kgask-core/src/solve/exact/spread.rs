@@ -98,15 +98,10 @@ impl<'a> Spreader<'a> {
     fn follow_likely(&self, link: Link, sources: &[(EntityId, f32)], demand: Demand) -> Scores {
         let (t_norm, lowest, mut reached) = (self.settings.t_norm, demand.lowest_floor(), Vec::new());
         for &(source, score) in sources {
-            if let Some(head) = link
-                .head_position(source)
-                .filter(|&head| t_norm.and(score, link.head_end.bound[head as usize]) > lowest)
-            {
-                reached.extend(
-                    link.likely(head)
-                        .map(|(tail, truth)| (tail, t_norm.and(score, truth)))
-                        .take_while(|&(_, score)| score > lowest),
-                );
+            let reaches = |&head: &u32| t_norm.and(score, link.head_end.bound[head as usize]) > lowest;
+            if let Some(head) = link.head_position(source).filter(reaches) {
+                let scored = link.likely(head).map(|(tail, truth)| (tail, t_norm.and(score, truth)));
+                reached.extend(scored.take_while(|&(_, score)| score > lowest));
             }
         }
         self.best_of(reached.len(), reached.into_iter(), demand)
@@ -122,11 +117,8 @@ impl<'a> Spreader<'a> {
         let mut best = vec![0_u32; entities];
         reached.for_each(|(entity, score)| best[entity.index()] = best[entity.index()].max(score.to_bits()));
         let mut scores = Vec::new();
-        for (first, block) in (0..)
-            .step_by(32)
-            .zip(best.chunks(32))
-            .filter(|(_, block)| block.iter().fold(0, |any, bits| any | bits) != 0)
-        {
+        let has_any = |block: &[u32]| block.iter().fold(0, |any, bits| any | bits) != 0;
+        for (first, block) in (0..).step_by(32).zip(best.chunks(32)).filter(|(_, block)| has_any(block)) {
             let (mut found, mut kept) = ([(EntityId(0), 0.0); 33], 0);
             for (entity, &bits) in (first..).zip(block) {
                 found[kept] = (EntityId(entity), f32::from_bits(bits));
@@ -139,28 +131,20 @@ impl<'a> Spreader<'a> {
 
     fn follow_known(&self, directed: Directed, sources: &[(EntityId, f32)], demand: Demand) -> (Scores, usize) {
         let (graph, seen) = (&self.model.graph, self.settings.seen);
+        // Where few entities are wanted, it is cheaper to look back from them.
         if let Demand::Only(floors) = demand {
             if let [(source, score)] = *sources
                 && let Some(row) = graph.row(directed, source).filter(|row| 16 * floors.len() < row.up_to(seen).len())
             {
-                return (
-                    demand.select(
-                        floors
-                            .iter()
-                            .filter(|(entity, _)| row.contains(*entity, seen))
-                            .map(|&(entity, _)| (entity, score)),
-                    ),
-                    floors.len(),
-                );
+                let linked = floors.iter().filter(|(entity, _)| row.contains(*entity, seen));
+                return (demand.select(linked.map(|&(entity, _)| (entity, score))), floors.len());
             }
             if 4 * floors.len() < sources.len() {
                 let mut weights = vec![0.0_f32; graph.entity_count()];
                 sources.iter().for_each(|&(source, score)| weights[source.index()] = score);
                 let best = |entity: EntityId| {
-                    graph
-                        .tails(directed.inverse(), entity, seen)
-                        .iter()
-                        .fold(0.0_f32, |best, source| best.max(weights[source.index()]))
+                    let linked = graph.tails(directed.inverse(), entity, seen);
+                    linked.iter().fold(0.0_f32, |best, source| best.max(weights[source.index()]))
                 };
                 return (demand.select(floors.iter().map(|&(entity, _)| (entity, best(entity)))), sources.len());
             }
@@ -204,7 +188,7 @@ impl<'a> Spreader<'a> {
         let mut columns = self.columns(link, demand, known, |column, need| {
             top_reach.min(t_norm.and(top_score, bound(&link.tail_end.bound, column))) > need
         });
-        let (mut improved, mut cells) = (Vec::new(), columns.len());
+        let mut cells = columns.len();
         let mut is_improved = vec![false; columns.len()];
         let mut live: Vec<u32> = (0..columns.len() as u32).collect();
         for block in rows.chunks(BLOCK) {
@@ -229,14 +213,8 @@ impl<'a> Spreader<'a> {
                 *need = need.max(best);
             }
         }
-        improved.extend(
-            columns
-                .iter()
-                .zip(is_improved)
-                .filter(|(_, improved)| *improved)
-                .map(|(&(column, score), _)| (link.tails[column as usize], score)),
-        );
-        (improved, cells)
+        let improved = columns.into_iter().zip(is_improved).filter(|(_, improved)| *improved);
+        (improved.map(|((column, score), _)| (link.tails[column as usize], score)).collect(), cells)
     }
 
     /// The positions that are wanted and `worth` scoring, each with the greater of its floor and its known score.
