@@ -1,9 +1,8 @@
 //! CQD-Beam as published: the best k entities for each path, on scaled scores.
 
-use kgask_compute::sigmoid;
 use rayon::prelude::*;
 
-use super::{Solved, Step, Steps, check_tree, combine, refuse};
+use super::{Solved, Step, Steps, check_tree, combine, refuse, truths};
 use crate::control::Result;
 use crate::graph::EntityId;
 use crate::model::Model;
@@ -89,24 +88,8 @@ impl Search<'_> {
             let mut raw = vec![0.0; sources.len() * range.len()];
             embedding.cpu.scores(table, &queries, EntityId::raw(range), &mut raw);
             let row = |(at, &(source, _)): (usize, &(EntityId, f32))| {
-                let excluded = graph.excluded(hop.directed, source);
                 let row = range.iter().copied().zip(raw.iter().skip(at).step_by(sources.len()).copied());
-                let mut row: Scores = row.filter(|&(entity, _)| Some(entity) != excluded).collect();
-                let (least, greatest) = row
-                    .iter()
-                    .fold((f32::MAX, f32::MIN), |(least, most), &(_, score)| (least.min(score), most.max(score)));
-                if most < row.len() {
-                    row = strongest(row, most);
-                }
-                for (_, score) in &mut row {
-                    *score = match scaling {
-                        Scaling::Sigmoid => sigmoid(*score),
-                        Scaling::Minmax if greatest > least => (*score - least) / (greatest - least),
-                        Scaling::Minmax => 1.0,
-                        Scaling::Raw | Scaling::Calibrated => score.max(0.0),
-                    };
-                }
-                row
+                truths(row, graph.excluded(hop.directed, source), scaling, most)
             };
             sources.iter().enumerate().map(row).collect::<Vec<_>>()
         };

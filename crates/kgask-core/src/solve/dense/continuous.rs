@@ -5,12 +5,12 @@ use kgask_compute::sigmoid;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use super::{Solved, Step, Steps, check_tree, combine, refuse};
+use super::{Solved, Step, Steps, check_tree, combine, refuse, truths};
 use crate::control::{Result, Stream, rng};
 use crate::graph::EntityId;
 use crate::model::Model;
 use crate::query::{Hop, NodeId, Op, Plan, Query, Var};
-use crate::solve::TNorm;
+use crate::solve::{Scaling, TNorm};
 
 const METHOD: &str = "the continuous method";
 const RATE: f32 = 0.1;
@@ -40,12 +40,11 @@ pub(in crate::solve) fn continuous<'a>(model: &Model, query: &'a Query, t_norm: 
         let (source, range) = (search.explain(hop, &mut steps), graph.range(hop.directed));
         let before = hop.var.map_or(1.0, |_| search.scores[hop.source]);
         let (mut scores, mut own) = (vec![0.0; graph.entity_count()], vec![None; graph.entity_count()]);
-        for (&entity, score) in range.iter().zip(embedding.dot(&search.query(hop), range)) {
-            if hop.var.is_some() || graph.excluded(hop.directed, source) != Some(entity) {
-                let truth = sigmoid(score);
-                (scores[entity.index()], own[entity.index()]) =
-                    (t_norm.and(before, truth), Some(Step { source, truth }));
-            }
+        let row = range.iter().copied().zip(embedding.dot(&search.query(hop), range));
+        // Sigmoids of good scores are all near 1, so an intersection of them would rank by its weakest part alone.
+        let excluded = graph.excluded(hop.directed, source).filter(|_| hop.var.is_none());
+        for (entity, truth) in truths(row, excluded, Scaling::Minmax, usize::MAX) {
+            (scores[entity.index()], own[entity.index()]) = (t_norm.and(before, truth), Some(Step { source, truth }));
         }
         steps.insert(node, own);
         scores
