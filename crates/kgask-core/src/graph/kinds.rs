@@ -28,6 +28,7 @@ pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
     let mut ends: Vec<End> = graph.directions().map(|directed| End { directed, members: members(directed) }).collect();
     ends.sort_by_key(|end| Reverse(end.members.len()));
 
+    let declared = &one_spelling(declared);
     let groups = group_entities(graph, &ends);
     let group_names = name_groups(graph, &ends, &groups, declared);
     let names: Vec<&str> =
@@ -65,6 +66,16 @@ pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
         graph.range_kinds.push(RangeKinds(reached));
     }
     (graph.ranges, graph.kinds, graph.kind_names) = (ranges.into_iter().collect(), kinds.into(), kind_names);
+}
+
+/// Gives kinds that differ only in letter case or a final period the most common of their spellings.
+fn one_spelling<'a>(declared: &[Option<&'a str>]) -> Vec<Option<&'a str>> {
+    let mut spellings: Vec<(&str, usize)> = tally(declared.iter().flatten().copied()).into_iter().collect();
+    spellings.sort_by_key(|&(_, count)| Reverse(count));
+    let mut by_plain = BTreeMap::new();
+    let mut usual = |kind: &'a str| *by_plain.entry(kind.trim_end_matches('.').to_lowercase()).or_insert(kind);
+    let usual: BTreeMap<&str, &str> = spellings.into_iter().map(|(kind, _)| (kind, usual(kind))).collect();
+    declared.iter().map(|kind| kind.map(|kind| usual[kind])).collect()
 }
 
 fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {

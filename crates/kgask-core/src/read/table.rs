@@ -58,7 +58,7 @@ impl<'a> Table<'a> {
                 &path,
                 None,
                 format!(
-                    "its columns {:?} do not include {needed}{hint}",
+                    "its columns {:?} do not include all of {needed}{hint}",
                     headings.fields().take(20).collect::<Vec<_>>()
                 ),
             )

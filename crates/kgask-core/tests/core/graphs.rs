@@ -38,6 +38,16 @@ fn declared_kinds_join_ends_that_share_no_entity_and_spread_to_the_undeclared() 
 }
 
 #[test]
+fn a_kind_has_one_spelling() {
+    let mut raw = raw(&["a r x; b r x; c r x; d r x"]);
+    for (id, kind) in [("a", "DRUG"), ("b", "Drug"), ("c", "Drug"), ("d", "drug.")] {
+        raw.node(id).add_kind(kind);
+    }
+    let graph = build(raw);
+    assert!(graph.entities().take(4).all(|entity| graph.kind(entity) == "Drug"));
+}
+
+#[test]
 fn a_relation_is_symmetric_if_declared_or_stored_both_ways() {
     let raw = raw(&["a both b; b both a; a some b; b some a; a some c; a declared b; a loop a"]);
     let graph =
