@@ -74,7 +74,6 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
             .map(|(_, relation)| relation.name.clone())
             .collect()
     };
-    let edges = |relation: &Relation| relation.counts.iter().sum::<usize>();
 
     let fact = format!("Found {}.", counted(graph.intake.duplicates, "duplicate row"));
     add(graph.intake.duplicates > 0, Topic::Duplicates, false, fact, "Each edge counts once, so nothing needs doing.");
@@ -114,7 +113,7 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
         )
     };
     let mirrored = relations(&|id, relation| {
-        !relation.symmetric && edges(relation) >= 10 && 4 * pairs.mirrored[id.index()] >= edges(relation)
+        !relation.symmetric && relation.edges() >= 10 && 4 * pairs.mirrored[id.index()] >= relation.edges()
     });
     add(
         !mirrored.is_empty(),
@@ -126,7 +125,7 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
 
     let unmirrored = graph
         .relations()
-        .filter(|(id, relation)| !relation.symmetric && 200 * pairs.mirrored[id.index()] <= edges(relation));
+        .filter(|(id, relation)| !relation.symmetric && 200 * pairs.mirrored[id.index()] <= relation.edges());
     let evidence = |(id, relation): (RelationId, &Relation)| {
         one_way_evidence(graph, id).map(|why| (relation.name.clone(), format!("{} ({why})", relation.name)))
     };

@@ -89,8 +89,7 @@ impl Audit {
         let pairs = Pairs::of(graph);
         let by_relation: Vec<RelationAudit> = (graph.relations())
             .map(|(id, relation)| {
-                let [heads, tails] = [id.backward(), id.forward()]
-                    .map(|end| graph.reached_kinds(end).into_iter().map(String::from).collect());
+                let [heads, tails] = [id.backward(), id.forward()].map(|end| graph.reached_kinds(end));
                 let ([train, valid, test], self_loops, mirrored_pairs) =
                     (relation.counts, pairs.self_loops[id.index()], pairs.mirrored[id.index()]);
                 RelationAudit {
@@ -106,8 +105,6 @@ impl Audit {
                 }
             })
             .collect();
-        let mut by_kind = BTreeMap::new();
-        graph.entities().for_each(|entity| *by_kind.entry(graph.kind(entity).into()).or_default() += 1);
 
         let degree = |entity| graph.degree(entity, Split::EVERYTHING);
         let mut by_degree: Vec<_> = graph.entities().collect();
@@ -127,7 +124,7 @@ impl Audit {
             duplicates: graph.intake.duplicates,
             self_loops: pairs.self_loops.iter().sum(),
             mirrored_pairs: pairs.mirrored.iter().sum(),
-            by_kind,
+            by_kind: graph.kind_sizes().collect(),
             by_relation,
             degrees: Degrees { median, mean: total as f64 / count as f64, p99, max },
             hubs: by_degree.iter().take(HUBS).map(hub).collect(),

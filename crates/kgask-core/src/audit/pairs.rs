@@ -109,7 +109,7 @@ impl Pairs {
         common.sort_unstable();
         let overlap = |((relation, other, inverse), count): ((RelationId, RelationId, bool), usize)| {
             let (relation, other) = (graph.relation(relation), graph.relation(other));
-            let share = (count as f64 / relation.counts.iter().sum::<usize>() as f64).min(1.0);
+            let share = (count as f64 / relation.edges() as f64).min(1.0);
             (share >= REPEATING_SHARE).then(|| Overlap {
                 relation: relation.name.clone(),
                 other: other.name.clone(),

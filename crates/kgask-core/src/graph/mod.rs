@@ -39,6 +39,11 @@ pub struct Relation {
 }
 
 impl Relation {
+    /// Its distinct edges in all splits.
+    pub fn edges(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
     fn short_name(&self) -> &str {
         self.alias.as_deref().or_else(|| self.name.rsplit(['/', '#', ':']).next()).unwrap_or(&self.name)
     }
@@ -93,6 +98,13 @@ impl Graph {
     /// The name of the entity's kind.
     pub fn kind(&self, entity: EntityId) -> &str {
         &self.kind_names[self.kinds[entity.index()] as usize]
+    }
+
+    /// Each kind, by name, with its number of entities.
+    pub fn kind_sizes(&self) -> impl Iterator<Item = (String, usize)> {
+        let mut sizes = vec![0; self.kind_names.len()];
+        self.kinds.iter().for_each(|&kind| sizes[kind as usize] += 1);
+        self.kind_names.iter().cloned().zip(sizes)
     }
 
     /// All relations.
@@ -162,11 +174,11 @@ impl Graph {
     }
 
     /// The names of the kinds that `directed` reaches.
-    pub fn reached_kinds(&self, directed: Directed) -> Vec<&str> {
+    pub fn reached_kinds(&self, directed: Directed) -> Vec<String> {
         self.range_kinds[self.range_index(directed)]
             .0
             .iter()
-            .map(|&kind| self.kind_names[kind as usize].as_str())
+            .map(|&kind| self.kind_names[kind as usize].clone())
             .collect()
     }
 

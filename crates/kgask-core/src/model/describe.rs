@@ -50,22 +50,19 @@ impl Model {
     pub fn schema(&self) -> Schema {
         let graph = &self.graph;
         let relations = graph.relations().map(|(id, relation)| {
-            let kinds = |directed| graph.reached_kinds(directed).into_iter().map(String::from).collect();
             let busiest = graph.rows(id.forward()).max_by_key(|row| row.up_to(Split::EVERYTHING).len());
             let example = busiest.and_then(|row| Some([row.head, *row.up_to(Split::EVERYTHING).first()?]));
             RelationSchema {
                 name: relation.name.clone(),
                 alias: relation.alias.clone(),
-                heads: kinds(id.backward()),
-                tails: kinds(id.forward()),
-                edges: relation.counts.iter().sum(),
+                heads: graph.reached_kinds(id.backward()),
+                tails: graph.reached_kinds(id.forward()),
+                edges: relation.edges(),
                 symmetric: relation.symmetric,
                 example: example.map(|ends| ends.map(|entity| graph.name(entity).into())).unwrap_or_default(),
             }
         });
-        let mut kinds: Vec<_> =
-            graph.kind_names.iter().map(|name| KindSchema { name: name.clone(), entities: 0 }).collect();
-        graph.kinds.iter().for_each(|&kind| kinds[kind as usize].entities += 1);
+        let kinds = graph.kind_sizes().map(|(name, entities)| KindSchema { name, entities }).collect();
         Schema { relations: relations.collect(), kinds, training: self.summary.clone() }
     }
 }

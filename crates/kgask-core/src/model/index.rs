@@ -67,13 +67,7 @@ impl Index {
             let (threshold, most) =
                 ((CEILING / (1.0 - CEILING)).ln(), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
             let scan = Scan::new(embedding.cpu, embedding.table(), EntityId::raw(link.tails));
-            let maxima = scan.maxima(
-                &rows,
-                &calibration.biases(graph, forward),
-                &calibration.biases(graph, backward),
-                threshold,
-                most,
-            );
+            let maxima = scan.maxima(&rows, &link.head_end.bias, &link.tail_end.bias, threshold, most);
             (bounds[forward.index()], bounds[backward.index()]) = (maxima.rows, maxima.columns);
 
             let (mut by_head, mut by_tail) = (vec![Vec::new(); link.heads.len()], vec![Vec::new(); link.tails.len()]);

@@ -10,7 +10,7 @@ use crate::graph::{Directed, EntityId, RelationId, Split, Triple};
 /// The possible heads of one directed relation, by their position in its inverse's range.
 #[derive(Clone)]
 pub(crate) struct End {
-    bias: Vec<f32>,
+    pub(super) bias: Vec<f32>,
     /// No prediction from the entity is more likely than this.
     pub bound: Vec<f32>,
 }
