@@ -17,42 +17,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-BENCH = Path(__file__).resolve().parent
-RELEASE = BENCH.parent / "target" / "release"
+from common import BENCH, RELEASE, SPLITS, Graphs, kgask, run, table
+
 GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
 QUERY_GRAPHS = GRAPHS[:3]
-SPLITS = ["train", "valid", "test"]
 PAPER_EPOCHS = 4
-
-
-@dataclass
-class Run:
-    out: str
-    log: str
-    seconds: float
-    megabytes: float
-
-
-def run(*command: str | Path) -> Run:
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=out, stderr=log).pid, 0)
-        seconds = time.perf_counter() - start
-        out.seek(0)
-        log.seek(0)
-        if status != 0:
-            sys.exit(f"{command} failed:\n{log.read()}")
-        return Run(out.read(), log.read(), seconds, usage.ru_maxrss / 1024)
-
-
-def kgask(*arguments: str | Path) -> Run:
-    return run(RELEASE / "kgask", *arguments)
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
 def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 129_375) -> None:
@@ -70,9 +39,7 @@ def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 1
 
 
 @dataclass
-class Bench:
-    data: Path
-    work: Path
+class Bench(Graphs):
     baseline_script: Path
 
     @cached_property
@@ -80,21 +47,6 @@ class Bench:
         figures = json.loads(run(sys.executable, "-B", self.baseline_script).out)
         print(f"\nBaseline: {figures}")
         return figures
-
-    def file(self, graph: str, stem: str) -> Path:
-        return next((self.data / graph).glob(f"{stem}.*"))
-
-    def model(self, graph: str) -> Path:
-        return self.work / f"{Path(graph).name}.kgask"
-
-    def train(self, graph: str, out: Path, *options: str) -> Run:
-        files: list[str | Path] = [self.file(graph, "train"), "--valid", self.file(graph, "valid")]
-        files += ["--test", self.file(graph, "test")]
-        files += [part for nodes in (self.data / graph).glob("nodes.*") for part in ("--nodes", nodes)]
-        return kgask("train", *files, "--out", out, "--format", "json", *options)
-
-    def evaluate(self, model: Path, *options: str | Path) -> Any:
-        return json.loads(kgask("eval", model, "--format", "json", *options).out)
 
     def links(self) -> None:
         """Trains each graph with no tuning options. The later parts use these models."""

@@ -14,7 +14,7 @@ const EPSILON: f32 = 1e-10;
 pub(crate) struct Table {
     pub width: usize,
     pub weights: Aligned<f32>,
-    squares: Aligned<f32>,
+    pub squares: Aligned<f32>,
     held: Vec<u32>,
     held_gradients: Vec<f32>,
 }

@@ -30,15 +30,25 @@ impl Cpu {
         assert_eq!(scores.len(), query_bias.len() * id_bias.len());
         dispatch!(self, isa => vectorized!(isa, probabilities(isa, scores, query_bias, id_bias, cap)));
     }
+
+    /// Turns scores into their sigmoids.
+    pub fn sigmoids(self, scores: &mut [f32]) {
+        dispatch!(self, isa => vectorized!(isa, sigmoids(isa, scores, 1.0)));
+    }
 }
 
 #[inline(always)]
-fn probabilities<I: Isa>(_: I, scores: &mut [f32], query_bias: &[f32], id_bias: &[f32], cap: f32) {
+fn probabilities<I: Isa>(isa: I, scores: &mut [f32], query_bias: &[f32], id_bias: &[f32], cap: f32) {
     for (line, id_bias) in scores.chunks_exact_mut(query_bias.len()).zip(id_bias) {
         for (score, query_bias) in line.iter_mut().zip(query_bias) {
             *score += query_bias + id_bias;
         }
     }
+    sigmoids(isa, scores, cap);
+}
+
+#[inline(always)]
+fn sigmoids<I: Isa>(_: I, scores: &mut [f32], cap: f32) {
     for score in scores {
         let probability = 1.0 / (1.0 + exp::<I>(-greater(*score, -80.0)));
         *score = if probability < cap { probability } else { cap };

@@ -18,6 +18,6 @@ mod trainer;
 pub use entities::{Entities, Word};
 pub use isa::Cpu;
 pub use math::sigmoid;
-pub use scan::{Maxima, RankCount, Row, RowSoftmax, Scan};
+pub use scan::{Maxima, Packed, RankCount, Row, RowSoftmax, Scan};
 pub use softmax::{Candidates, Target};
 pub use trainer::{Batch, Example, Hyper, Trainer, Weights};

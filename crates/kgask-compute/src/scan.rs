@@ -1,5 +1,6 @@
 //! Statistics of whole rows of scores, for many rows at once: ranks, softmax normalisers and maxima.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -55,13 +56,18 @@ pub struct Maxima {
     pub above: Option<Vec<Vec<u32>>>,
 }
 
-/// Candidates, packed once to be scored against many rows.
-pub struct Scan<'a> {
+/// Candidates as a matrix, in the form that one set of kernels multiplies.
+pub struct Packed {
     cpu: Cpu,
-    entities: Entities<'a>,
-    candidates: &'a [u32],
     positions: Vec<u32>,
     panels: Aligned<u8>,
+}
+
+/// Candidates, packed once to be scored against many rows.
+pub struct Scan<'a> {
+    entities: Entities<'a>,
+    candidates: &'a [u32],
+    packed: Arc<Packed>,
 }
 
 const ABSENT: u32 = u32::MAX;
@@ -91,12 +97,43 @@ impl<'a> Scan<'a> {
         for (position, &id) in (0..).zip(candidates) {
             positions[id as usize] = position;
         }
-        Self { cpu, entities, candidates, positions, panels: dispatch!(cpu, isa => packed(isa, entities, candidates)) }
+        let panels = dispatch!(cpu, isa => packed(isa, entities, candidates));
+        Self::repeat(entities, candidates, Arc::new(Packed { cpu, positions, panels }))
+    }
+
+    /// The matrix, for [`Scan::repeat`].
+    pub fn into_packed(self) -> Arc<Packed> {
+        self.packed
+    }
+
+    /// A scan of the same entities and candidates that `packed` was made from.
+    pub fn repeat(entities: Entities<'a>, candidates: &'a [u32], packed: Arc<Packed>) -> Self {
+        Self { entities, candidates, packed }
+    }
+
+    /// How many rows take about a tenth of a second, for callers that report their progress.
+    pub fn rows_in_a_moment(&self) -> usize {
+        const PRODUCTS_PER_THREAD: usize = 1 << 33;
+        (PRODUCTS_PER_THREAD / (self.candidates.len() * self.entities.dim)).clamp(48, 4096)
+            * rayon::current_num_threads()
+    }
+
+    /// Calls `visit` with a state and the scores of each row, known tails included. Consecutive rows share a state, and
+    /// the states come back in order. A `visit` that is marked `#[inline(always)]` gets this CPU's instructions.
+    pub fn fold<S: Send>(
+        &self,
+        rows: &[Row],
+        new_state: impl Fn() -> S + Sync,
+        visit: impl Fn(&mut S, usize, &mut [f32]) + Sync,
+    ) -> Vec<S> {
+        dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, new_state, |state, at, scores| {
+            vectorized!(isa, visit(state, at, &mut scores.as_flattened_mut()[..self.candidates.len()]))
+        }).1)
     }
 
     /// Ranks each row's `tails`, which must be among its known ones. A tail that is no candidate gives `None`.
     pub fn ranks(&self, rows: &[Row], tails: &[&[u32]]) -> Vec<Vec<Option<RankCount>>> {
-        dispatch!(self.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+        dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
             let own: Vec<_> = tails[at].iter().map(|&tail| self.score(scores, tail)).collect();
             self.set_aside(scores, rows[at].known);
             own.into_iter().map(|own| own.map(|own| vectorized!(isa, count_rank(scores, own)))).collect()
@@ -108,7 +145,7 @@ impl<'a> Scan<'a> {
     /// The count need not be whole. With `offsets[row]` uniform in [0, 1), an entity is drawn count·softmax times on
     /// average.
     pub fn softmaxes(&self, rows: &[Row], draws: &[f32], offsets: &[f32]) -> Vec<RowSoftmax> {
-        dispatch!(self.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+        dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
             vectorized!(isa, self.softmax(isa, &rows[at], scores, draws[at], offsets[at]))
         }).0)
     }
@@ -164,7 +201,7 @@ impl<'a> Scan<'a> {
         let norms: Vec<f32> = self.candidates.par_iter().map(|&id| norm(&self.entities.vector(id))).collect();
         let lowest = || vec![f32::NEG_INFINITY; self.candidates.len()];
         let listed = AtomicUsize::new(0);
-        let (by_row, partial) = dispatch!(self.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
+        let (by_row, partial) = dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
             self.set_aside(scores, rows[at].known);
             let bias = row_bias[at] + BIAS_ROUNDING;
             vectorized!(isa, {
@@ -187,7 +224,9 @@ impl<'a> Scan<'a> {
     }
 
     fn position(&self, entity: u32) -> Option<usize> {
-        Some(self.positions[entity as usize]).filter(|&position| position != ABSENT).map(|position| position as usize)
+        Some(self.packed.positions[entity as usize])
+            .filter(|&position| position != ABSENT)
+            .map(|position| position as usize)
     }
 
     fn score(&self, scores: &Scores, entity: u32) -> Option<f32> {
@@ -212,7 +251,7 @@ impl<'a> Scan<'a> {
         const SCORES_AT_ONCE: usize = 1 << 21;
         let (dim, stride) = (self.entities.dim, self.candidates.len().next_multiple_of(PANEL));
         let at_once = (SCORES_AT_ONCE / stride / TILE_ROWS).clamp(4, 8) * TILE_ROWS;
-        let panels: &[I::Pair] = bytemuck::cast_slice(&self.panels);
+        let panels: &[I::Pair] = bytemuck::cast_slice(&self.packed.panels);
         let share = rows.len().div_ceil(rayon::current_num_threads()).max(TILE_ROWS);
         let (results, states): (Vec<Vec<T>>, Vec<S>) = (rows.par_chunks(share).enumerate())
             .map(|(task, rows)| {

@@ -221,6 +221,18 @@ impl Trainer {
         self.unpadded(&self.entities.weights).chain(self.unpadded(&self.relations.weights)).collect()
     }
 
+    /// All that later steps depend on, to be saved.
+    pub fn state(&self) -> [&[f32]; 6] {
+        let Self { entities, relations, averages: [first, second], .. } = self;
+        [&entities.weights, &entities.squares, &relations.weights, &relations.squares, first, second]
+    }
+
+    /// The same, to be restored.
+    pub fn state_mut(&mut self) -> [&mut [f32]; 6] {
+        let Self { entities, relations, averages: [first, second], .. } = self;
+        [&mut entities.weights, &mut entities.squares, &mut relations.weights, &mut relations.squares, first, second]
+    }
+
     fn unpadded(&self, rows: &[f32]) -> impl Iterator<Item = f32> {
         rows.chunks_exact(self.entities.width / 2).flat_map(|half| &half[..self.dim]).copied()
     }

@@ -1,12 +1,14 @@
 //! The vectors of a trained ComplEx model.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use kgask_compute::complex::norm;
-use kgask_compute::{Cpu, Entities, Row, Scan, Weights, Word};
+use kgask_compute::{Cpu, Entities, Packed, Row, Scan, Weights, Word};
 use rayon::prelude::*;
 
+use crate::control::{ModelFault, Result, shared};
 use crate::graph::{Array, Directed, EntityId, Graph};
+use crate::store::{Stored, Tensor};
 
 /// A vector for each entity and for each direction of each relation.
 #[derive(Clone)]
@@ -15,7 +17,9 @@ pub struct Embedding {
     pub(crate) dim: usize,
     pub(crate) entities: Array<Word>,
     pub(crate) relations: Array<f32>,
-    pub(crate) norms: OnceLock<Vec<f32>>,
+    norms: OnceLock<Vec<f32>>,
+    /// For each range, its entities as a matrix, once a solver has needed that.
+    packed: Vec<OnceLock<Arc<Packed>>>,
 }
 
 impl Embedding {
@@ -25,7 +29,37 @@ impl Embedding {
             let forward = 2 * dim * id.forward().index();
             relations.copy_within(forward..forward + 2 * dim, 2 * dim * id.backward().index());
         }
-        Self { cpu, dim, entities: entities.into(), relations: relations.into(), norms: OnceLock::new() }
+        Self::of_arrays(cpu, graph, dim, entities.into(), relations.into())
+    }
+
+    fn of_arrays(cpu: Cpu, graph: &Graph, dim: usize, entities: Array<Word>, relations: Array<f32>) -> Self {
+        Self {
+            cpu,
+            dim,
+            entities,
+            relations,
+            norms: OnceLock::new(),
+            packed: vec![OnceLock::new(); graph.ranges.len()],
+        }
+    }
+
+    pub(crate) fn read(stored: &Stored, cpu: Cpu, graph: &Graph, dim: usize) -> Result<Self, ModelFault> {
+        let entities = stored.array("entities", graph.entity_count() * dim)?;
+        Ok(Self::of_arrays(
+            cpu,
+            graph,
+            dim,
+            entities,
+            stored.array("relations", 2 * graph.relations().len() * 2 * dim)?,
+        ))
+    }
+
+    pub(crate) fn tensors(&self) -> Vec<Tensor<'_>> {
+        let Self { dim, entities, relations, .. } = self;
+        vec![
+            Tensor::flat("entities", "BF16", entities).shaped([entities.len() / dim, *dim, 2]),
+            Tensor::flat("relations", "F32", relations).shaped([relations.len() / (2 * dim), 2, *dim]),
+        ]
     }
 
     /// Complex numbers in a vector.
@@ -66,7 +100,7 @@ impl Embedding {
 
     /// The one of `entities` whose direction is closest to the vector's.
     pub(crate) fn nearest(&self, vector: &[f32], entities: &[EntityId]) -> Option<EntityId> {
-        let norms = self.norms.get_or_init(|| {
+        let norms = shared(&self.norms, || {
             (0..self.entities.len() / self.dim)
                 .into_par_iter()
                 .map(|at| norm(&self.entity(EntityId(at as u32))))
@@ -79,21 +113,28 @@ impl Embedding {
         cosines.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(entity, _)| entity)
     }
 
+    /// The entities that `directed` reaches, of which there must be some, packed for scoring.
+    pub(crate) fn scan<'a>(&'a self, graph: &'a Graph, directed: Directed) -> Scan<'a> {
+        Scan::new(self.cpu, self.table(), EntityId::raw(graph.range(directed)))
+    }
+
+    /// The same, packed only once. That doubles the memory of those entities.
+    pub(crate) fn kept_scan<'a>(&'a self, graph: &'a Graph, directed: Directed) -> Scan<'a> {
+        let packed = shared(&self.packed[graph.range_index(directed)], || self.scan(graph, directed).into_packed());
+        Scan::repeat(self.table(), EntityId::raw(graph.range(directed)), Arc::clone(packed))
+    }
+
     /// Calls `visit` with each range, packed for scoring, and the directed relations that reach it.
     pub(crate) fn for_each_range(
         &self,
         graph: &Graph,
         directions: &[Directed],
-        mut visit: impl FnMut(&Scan, &[Directed]),
-    ) {
-        let mut directions = directions.to_vec();
+        mut visit: impl FnMut(&Scan, &[Directed]) -> Result<()>,
+    ) -> Result<()> {
+        let mut directions: Vec<_> = directions.iter().copied().filter(|&it| !graph.range(it).is_empty()).collect();
         directions.sort_by_key(|&directed| graph.range_index(directed));
-        for sharing in directions.chunk_by(|&a, &b| graph.range_index(a) == graph.range_index(b)) {
-            let range = graph.range(sharing[0]);
-            if !range.is_empty() {
-                visit(&Scan::new(self.cpu, self.table(), EntityId::raw(range)), sharing);
-            }
-        }
+        let mut by_range = directions.chunk_by(|&a, &b| graph.range_index(a) == graph.range_index(b));
+        by_range.try_for_each(|sharing| visit(&self.scan(graph, sharing[0]), sharing))
     }
 
     /// The row of scores from `head`, with `known` set aside.

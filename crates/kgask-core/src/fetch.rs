@@ -204,7 +204,9 @@ impl Remote {
             digest.update(&chunk);
             file.write_all(&chunk)?;
             done += chunk.len();
-            observer.progress(&stage, length.map_or(0.0, |length| done as f64 / length as f64));
+            observer
+                .progress(&stage, length.map_or(0.0, |length| done as f64 / length as f64))
+                .map_err(io::Error::other)?;
         }
         let found: String = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
         match self.sha256 {

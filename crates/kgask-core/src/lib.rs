@@ -6,9 +6,13 @@ pub mod control;
 
 pub mod graph;
 
+mod store;
+
 pub mod fetch;
 
 pub mod read;
+
+pub mod split;
 
 pub mod audit;
 
@@ -24,9 +28,17 @@ pub mod model;
 
 pub mod query;
 
+pub mod sample;
+
 pub mod solve;
 
+pub mod sheet;
+
 pub mod evaluate;
+
+pub mod study;
+
+pub mod report;
 
 pub use control::{Error, Result};
 pub use model::Model;

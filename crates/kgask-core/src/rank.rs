@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Stream, rng};
+use crate::control::{Observer, Result, SILENT, Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{Directed, EdgeRow, EntityId, Graph, Split};
+use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Split};
 
 /// Means over ranks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,21 +45,36 @@ impl Metrics {
 
     /// The unweighted mean of the parts, with their counts added up.
     pub fn mean(parts: impl IntoIterator<Item = Self>) -> Self {
-        let parts: Vec<Self> = parts.into_iter().collect();
-        let mean =
-            |field: fn(&Self) -> f64| parts.iter().map(field).fold(0.0, |sum, x| sum + x) / parts.len().max(1) as f64;
-        Self {
-            mrr: mean(|part| part.mrr),
-            hits1: mean(|part| part.hits1),
-            hits3: mean(|part| part.hits3),
-            hits10: mean(|part| part.hits10),
-            count: parts.iter().map(|part| part.count).sum(),
+        Self::weighted(parts.into_iter().map(|part| (part, 1.0)))
+    }
+
+    /// The mean of the parts by their weights, with their counts added up.
+    pub fn weighted(parts: impl IntoIterator<Item = (Self, f64)>) -> Self {
+        let (mut sums, mut total, mut count) = ([0.0; 4], 0.0, 0);
+        for (part, weight) in parts {
+            sums.iter_mut().zip(part.values()).for_each(|(sum, value)| *sum += weight * value);
+            (total, count) = (total + weight, count + part.count);
         }
+        let [mrr, hits1, hits3, hits10] = sums.map(|sum| if total > 0.0 { sum / total } else { 0.0 });
+        Self { mrr, hits1, hits3, hits10, count }
+    }
+
+    /// The keys of [`Metrics::values`] in JSON and tables.
+    pub const NAMES: [&str; 4] = ["mrr", "hits1", "hits3", "hits10"];
+
+    /// All but the count.
+    pub fn values(&self) -> [f64; 4] {
+        [self.mrr, self.hits1, self.hits3, self.hits10]
+    }
+
+    /// The mean over all ranks of parts that count their ranks.
+    pub fn pooled(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::weighted(parts.into_iter().map(|part| (part, part.count as f64)))
     }
 }
 
 /// The result of link prediction on one split.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LinkMetrics {
     /// Over both directions of every triple.
     #[serde(flatten)]
@@ -80,7 +95,7 @@ pub(crate) struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// Both directions of every triple of `split` that the model can score.
-    pub fn new(graph: &'a Graph, split: Split) -> Self {
+    fn new(graph: &'a Graph, split: Split) -> Self {
         let trained = |entity: &EntityId| graph.degree(*entity, Split::Train) > 0;
         let rows = |directed: Directed| {
             let rows = graph.rows(directed).filter(|row| trained(&row.head));
@@ -91,8 +106,14 @@ impl<'a> Probe<'a> {
         Self { graph, rows: directions.map(rows).collect() }
     }
 
+    /// A sample of the validation edges that shows a change of 0.001, unless there are too few to go by.
+    pub fn for_validation(graph: &'a Graph, seed: u64) -> Option<Self> {
+        const RANKS: usize = 20_000;
+        Some(Self::new(graph, Split::Valid).sample(RANKS, seed)).filter(|probe| probe.size() >= 2 * FEWEST_USEFUL)
+    }
+
     /// How many tails there are to rank.
-    pub fn size(&self) -> usize {
+    fn size(&self) -> usize {
         self.rows.values().flatten().map(|(_, tails)| tails.len()).sum()
     }
 
@@ -102,7 +123,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Keeps a random `most` of the tails.
-    pub fn sample(mut self, most: usize, seed: u64) -> Self {
+    fn sample(mut self, most: usize, seed: u64) -> Self {
         let mut kept: Vec<bool> = (0..self.size()).map(|at| at < most).collect();
         kept.shuffle(&mut rng(seed, Stream::Probe, 0));
         for rows in self.rows.values_mut() {
@@ -115,27 +136,34 @@ impl<'a> Probe<'a> {
     }
 
     /// The filtered rank of each tail among all entities, by directed relation.
-    fn ranks(&self, embedding: &Embedding) -> BTreeMap<Directed, Vec<f64>> {
+    fn ranks(&self, embedding: &Embedding, observer: &dyn Observer) -> Result<BTreeMap<Directed, Vec<f64>>> {
         let graph = self.graph;
         let directions: Vec<Directed> =
             self.rows.iter().filter(|(_, rows)| !rows.is_empty()).map(|(&key, _)| key).collect();
-        let mut ranks: BTreeMap<Directed, Vec<f64>> = BTreeMap::new();
+        let (mut ranks, mut cells) = (BTreeMap::<Directed, Vec<f64>>::new(), 0);
         embedding.for_each_range(graph, &directions, |scan, directions| {
-            let held =
-                || directions.iter().flat_map(|&directed| self.rows[&directed].iter().map(move |row| (directed, row)));
-            let rows: Vec<_> = held()
-                .map(|(directed, (row, _))| embedding.row(graph, directed, row.head, row.up_to(Split::EVERYTHING)))
+            let held: Vec<_> = directions
+                .iter()
+                .flat_map(|&directed| self.rows[&directed].iter().map(move |row| (directed, row)))
                 .collect();
-            let tails: Vec<_> = held().map(|(_, (_, tails))| EntityId::raw(tails)).collect();
-            for ((directed, (row, _)), counts) in held().zip(scan.ranks(&rows, &tails)) {
-                let rank = |count: Option<kgask_compute::RankCount>| match count {
-                    Some(count) => mean_rank(count.ahead as usize, count.tied as usize),
-                    None => self.last_rank(directed, *row),
-                };
-                ranks.entry(directed).or_default().extend(counts.into_iter().map(rank));
+            for held in held.chunks(scan.rows_in_a_moment()) {
+                observer.progress("ranking", cells as f64 / self.cells() as f64)?;
+                let rows: Vec<_> = (held.iter())
+                    .map(|&(directed, (row, _))| embedding.row(graph, directed, row.head, row.up_to(Split::EVERYTHING)))
+                    .collect();
+                let tails: Vec<_> = held.iter().map(|(_, (_, tails))| EntityId::raw(tails)).collect();
+                for (&(directed, (row, _)), counts) in held.iter().zip(scan.ranks(&rows, &tails)) {
+                    let rank = |count: Option<kgask_compute::RankCount>| match count {
+                        Some(count) => mean_rank(count.ahead as usize, count.tied as usize),
+                        None => self.last_rank(directed, *row),
+                    };
+                    ranks.entry(directed).or_default().extend(counts.into_iter().map(rank));
+                    cells += graph.range(directed).len();
+                }
             }
-        });
-        ranks
+            Ok(())
+        })?;
+        Ok(ranks)
     }
 
     /// The rank of a tail that is never predicted: behind the range, and level with all else.
@@ -149,13 +177,19 @@ impl<'a> Probe<'a> {
 
     /// The mean reciprocal rank.
     pub fn mrr(&self, embedding: &Embedding) -> f64 {
-        Metrics::of_ranks(&self.ranks(embedding).into_values().flatten().collect::<Vec<_>>(), 0).mrr
+        let ranks = self.ranks(embedding, SILENT).expect("nothing asks it to stop");
+        Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), 0).mrr
     }
 }
 
 /// Ranks both ends of every triple of `split`, filtered with all splits.
-pub fn link_metrics(graph: &Graph, embedding: &Embedding, split: Split) -> LinkMetrics {
-    let ranks = Probe::new(graph, split).ranks(embedding);
+pub fn link_metrics(
+    graph: &Graph,
+    embedding: &Embedding,
+    split: Split,
+    observer: &dyn Observer,
+) -> Result<LinkMetrics> {
+    let ranks = Probe::new(graph, split).ranks(embedding, observer)?;
     let mut scored = vec![0; graph.relations().len()];
     let mut unseen = hashbrown::HashSet::new();
     for triple in graph.triples(split) {
@@ -168,10 +202,10 @@ pub fn link_metrics(graph: &Graph, embedding: &Embedding, split: Split) -> LinkM
         (relation.name.clone(), Metrics::of_ranks(&both, scored[id.index()]))
     });
     let count = scored.iter().sum();
-    LinkMetrics {
+    Ok(LinkMetrics {
         relations: relations.collect(),
         overall: Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), count),
         skipped: graph.edge_count(split) - count,
         unseen_entities: unseen.len(),
-    }
+    })
 }

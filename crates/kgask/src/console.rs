@@ -1,11 +1,14 @@
 //! Progress, notes and warnings, on standard error.
 
 use std::io::{self, Write};
-use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use kgask_core::control::{Event, Observer};
+use kgask_core::control::{Event, Observer, Stop};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 const BAR_STEPS: u64 = 1000;
 /// A stage that ends sooner than this shows no bar.
@@ -13,6 +16,7 @@ const QUIET_START: Duration = Duration::from_millis(200);
 
 pub struct Console {
     quiet: bool,
+    interrupted: Arc<AtomicBool>,
     stage: Mutex<Option<Stage>>,
 }
 
@@ -39,7 +43,15 @@ impl Drop for Stage {
 
 impl Console {
     pub fn new(quiet: bool) -> Self {
-        Self { quiet, stage: Mutex::new(None) }
+        Self { quiet, interrupted: Arc::default(), stage: Mutex::new(None) }
+    }
+
+    /// From now on, the first Ctrl-C or request to terminate only asks the job to stop. The second ends the process.
+    pub fn catch_interrupts(&self) -> io::Result<()> {
+        [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
+            flag::register_conditional_default(signal, Arc::clone(&self.interrupted))?;
+            flag::register(signal, Arc::clone(&self.interrupted)).map(drop)
+        })
     }
 
     /// Takes the bar off the screen, before results are printed.
@@ -49,6 +61,10 @@ impl Console {
 }
 
 impl Observer for Console {
+    fn stop(&self) -> Stop {
+        Arc::clone(&self.interrupted).into()
+    }
+
     fn observe(&self, event: Event) {
         let mut current = self.stage.lock().expect("printing does not panic");
         let line = match event {

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::pairs::Pairs;
 use super::symmetry::one_way_evidence;
-use crate::control::{counted, grouped};
+use crate::control::{Observer, counted, grouped, some};
 use crate::graph::{Graph, Relation, RelationId, Split};
 
 /// A split leaks, to a degree that shows in its metrics, from this share of its pairs.
 const LEAKING_SHARE: f64 = 0.01;
 
 /// What a finding is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Topic {
@@ -32,7 +32,7 @@ pub enum Topic {
 }
 
 /// Something about a graph that deserves a look.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     /// What it is about.
     pub topic: Topic,
@@ -50,16 +50,10 @@ impl fmt::Display for Finding {
     }
 }
 
-pub(crate) fn findings(graph: &Graph) -> Vec<Finding> {
-    from_pairs(graph, &Pairs::of(graph))
-}
-
-/// The first few, and how many more.
-fn some(items: &[String]) -> String {
-    const SHOWN: usize = 5;
-    let more =
-        items.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {} more", grouped(more)));
-    items[..items.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
+/// Warns of each finding that changes results.
+pub(crate) fn warn(graph: &Graph, observer: &dyn Observer) {
+    let findings = from_pairs(graph, &Pairs::of(graph)).into_iter().filter(|finding| finding.changes_results);
+    findings.for_each(|finding| observer.warn(finding.to_string()));
 }
 
 pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {

@@ -7,10 +7,10 @@ mod symmetry;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub(crate) use findings::findings;
+pub(crate) use findings::warn;
 pub use findings::{Finding, Topic};
 pub use pairs::{Leak, Overlap};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::pairs::Pairs;
 use crate::graph::{Graph, Split};
@@ -18,7 +18,7 @@ use crate::graph::{Graph, Split};
 const HUBS: usize = 10;
 
 /// The audit of a graph.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Audit {
     /// How many entities there are.
     pub entities: usize,
@@ -49,7 +49,7 @@ pub struct Audit {
 }
 
 /// The counts of one relation.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "they are those of the whole audit, and the edges of each split")]
 pub struct RelationAudit {
     pub name: String,
@@ -64,7 +64,7 @@ pub struct RelationAudit {
 }
 
 /// The spread of the number of edges that an entity has.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Degrees {
     pub median: usize,
@@ -74,7 +74,7 @@ pub struct Degrees {
 }
 
 /// An entity with many edges.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Hub {
     pub id: String,

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::graph::{EntityId, Graph, RelationId, Split};
 
@@ -12,7 +12,7 @@ const REPEATING_SHARE: f64 = 0.8;
 const MOST_COMPARED: usize = 64;
 
 /// A relation whose edges mostly stand under another too.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Overlap {
     /// The relation.
     pub relation: String,
@@ -25,7 +25,7 @@ pub struct Overlap {
 }
 
 /// How a held-out split relates to the training edges.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Leak {
     /// The split.
     pub split: Split,

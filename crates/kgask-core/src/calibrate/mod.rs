@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use self::fisher::Observation;
 use self::sample::RowStatistics;
-use crate::control::Observer;
+use crate::control::{Observer, Result};
 use crate::embedding::Embedding;
 use crate::graph::{Array, Directed, EdgeRow, EntityId, Graph, Split};
 
@@ -52,8 +52,8 @@ impl Calibration {
         missing_per_held_out: Option<f64>,
         seed: u64,
         observer: &dyn Observer,
-    ) -> Self {
-        let statistics = RowStatistics::measure(graph, embedding, seed, observer);
+    ) -> Result<Self> {
+        let statistics = RowStatistics::measure(graph, embedding, seed, observer)?;
         let fixed: Coefficients = std::array::from_fn(|at| FIXED[at % END]);
         let coefficients: Vec<Coefficients> = match missing_per_held_out {
             None => vec![fixed; graph.relations().len()],
@@ -89,7 +89,7 @@ impl Calibration {
                 graph.rows(directed).for_each(|row| row_bias[row.index] = bias(Some(row)));
             }
         }
-        Self { relations: relations.into(), row_bias: row_bias.into(), default_bias: default_bias.into() }
+        Ok(Self { relations: relations.into(), row_bias: row_bias.into(), default_bias: default_bias.into() })
     }
 
     /// The complex vector whose ComplEx score, plus the biases of both ends, is the logit.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::fisher::Observation;
 use super::{END, FEATURES};
-use crate::control::{Observer, Stream, rng};
+use crate::control::{Observer, Result, Stream, rng};
 use crate::embedding::Embedding;
 use crate::graph::{Directed, EdgeRow, EntityId, Graph, RelationId, Split};
 
@@ -19,8 +19,6 @@ const DRAWS: f32 = 400_000.0;
 const MOST_EDGES: usize = 200_000;
 /// How far below the whole row's log-sum-exp that of its unknown tails may count.
 const LOWEST_REST: f32 = -20.0;
-/// Rows between two progress reports.
-const ROWS_AT_ONCE: usize = 8192;
 
 #[derive(Clone, Copy, Default)]
 struct Statistic {
@@ -38,7 +36,7 @@ pub(super) struct RowStatistics {
 }
 
 impl RowStatistics {
-    pub fn measure(graph: &Graph, embedding: &Embedding, seed: u64, observer: &dyn Observer) -> Self {
+    pub fn measure(graph: &Graph, embedding: &Embedding, seed: u64, observer: &dyn Observer) -> Result<Self> {
         let directions: Vec<Directed> = graph.directions().collect();
         let trained = |directed: Directed| graph.rows(directed).filter(|row| !row.only(Split::Train).is_empty());
         let work = |directed: Directed| trained(directed).count() * graph.range(directed).len();
@@ -56,7 +54,7 @@ impl RowStatistics {
         embedding.for_each_range(graph, &directions, |scan, directions| {
             let all: Vec<_> =
                 directions.iter().flat_map(|&directed| trained(directed).map(move |row| (directed, row))).collect();
-            for some in all.chunks(ROWS_AT_ONCE) {
+            for some in all.chunks(scan.rows_in_a_moment()) {
                 let rows: Vec<_> = some
                     .iter()
                     .map(|&(directed, row)| embedding.row(graph, directed, row.head, row.only(Split::Train)))
@@ -75,10 +73,11 @@ impl RowStatistics {
                         .extend(triples.map(|triple| (triple.head, triple.tail)));
                     work_done += graph.range(directed).len();
                 }
-                observer.progress("calibrating", work_done as f64 / total_work as f64);
+                observer.progress("calibrating", work_done as f64 / total_work as f64)?;
             }
-        });
-        statistics
+            Ok(())
+        })?;
+        Ok(statistics)
     }
 
     /// `[score, L, L' − L, ln(1 + degree), degree = 0, 1]` for one end of an edge.

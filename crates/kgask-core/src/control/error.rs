@@ -40,6 +40,12 @@ pub enum Error {
     /// A solver cannot take this query.
     #[error("{0}")]
     Unsupported(String),
+    /// The job needs more memory than there is.
+    #[error("{0}")]
+    Memory(String),
+    /// The caller asked the job to end. The text says what was kept.
+    #[error("interrupted{}", .0.as_ref().map(|kept| format!(": {kept}")).unwrap_or_default())]
+    Stopped(Option<String>),
 }
 
 /// What is wrong with a model file.

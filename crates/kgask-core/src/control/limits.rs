@@ -18,3 +18,5 @@ pub const QUERY_ATOMS: usize = 200;
 pub const QUERY_DEPTH: usize = 32;
 /// Proofs of one answer.
 pub const PROOFS: usize = 100;
+/// Queries of one shape in a study, which holds their answers in memory.
+pub const STUDY_QUERIES: usize = 100_000;

@@ -1,13 +1,19 @@
-//! What every job needs: errors, limits, progress reports, safe output, seeds and the choice of kernels.
+//! What every job needs: errors, limits, progress reports, stopping, safe output, seeds and the choice of kernels.
 
 mod error;
 pub mod limits;
 mod output;
+mod settings;
+mod stop;
+
+use std::sync::OnceLock;
 
 pub use error::{Error, ModelFault, Result};
 use kgask_compute::Cpu;
 pub use output::Output;
 use rand::SeedableRng;
+pub(crate) use settings::Fixed;
+pub use stop::Stop;
 
 /// Something that a running job tells its caller.
 #[derive(Clone, Debug)]
@@ -51,9 +57,15 @@ pub trait Observer: Sync {
         self.observe(Event::Warning(text));
     }
 
-    /// Sends an [`Event::Progress`].
-    fn progress(&self, stage: &str, done: f64) {
+    /// The flag by which the caller asks the job to end.
+    fn stop(&self) -> Stop {
+        Stop::default()
+    }
+
+    /// Sends an [`Event::Progress`], and fails if the job is to end.
+    fn progress(&self, stage: &str, done: f64) -> Result<()> {
         self.observe(Event::Progress { stage: stage.to_owned(), done });
+        self.stop().check()
     }
 }
 
@@ -79,6 +91,15 @@ pub fn cpu() -> Result<Cpu> {
     })
 }
 
+/// `get_or_init` for a value that is made in parallel. A thread that waits for its parts takes up other work, and if
+/// that needed the same cell while it was locked, it would wait for itself. So two threads may both make the value.
+pub(crate) fn shared<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
+}
+
 pub(crate) type Rng = rand_pcg::Pcg64Mcg;
 
 /// The uses of randomness. Each has its own stream, so that a change to one leaves the others alone.
@@ -90,6 +111,9 @@ pub(crate) enum Stream {
     Probe,
     Calibration,
     Continuous,
+    Split,
+    Queries,
+    Bootstrap,
 }
 
 /// The generator for item `index` of a stream.
@@ -110,4 +134,26 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// A count with commas between its thousands.
 pub fn grouped(count: usize) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
+/// The first few, and how many more.
+pub(crate) fn some(items: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let more =
+        items.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {} more", grouped(more)));
+    items[..items.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
+}
+
+/// The word for one of an option's choices, as users type it.
+pub fn word(choice: impl serde::Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().into()
+}
+
+/// "40 seconds", "12 minutes", "2.5 hours".
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..100.0 => counted(seconds.ceil() as usize, "second"),
+        ..6000.0 => counted((seconds / 60.0).round() as usize, "minute"),
+        _ => format!("{:.1} hours", seconds / 3600.0),
+    }
 }

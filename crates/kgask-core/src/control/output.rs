@@ -1,11 +1,15 @@
 //! Writing a file so that it is either whole or untouched.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use super::{Error, Result};
+
+const PREFIX: &str = ".kgask-";
+const SUFFIX: &str = ".unfinished";
 
 /// A path that was found writable.
 pub struct Output(PathBuf);
@@ -23,12 +27,43 @@ impl Output {
             path.to_owned()
         });
         output.temporary().map_err(Error::io("write", path))?;
+        output.sweep();
         Ok(output)
     }
 
+    /// Makes a folder, for files to be put in.
+    pub fn folder(path: &Path) -> Result<()> {
+        std::fs::create_dir_all(path).map_err(Error::io("create the folder", path))
+    }
+
+    /// The file's path.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn parent(&self) -> &Path {
+        self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// It is locked for as long as its process lives. Where files cannot be locked, none is ever taken for abandoned.
     fn temporary(&self) -> io::Result<NamedTempFile> {
-        let folder = self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        tempfile::Builder::new().prefix(".kgask-").make_in(folder, |path| std::fs::File::create_new(path))
+        let mut builder = tempfile::Builder::new();
+        let file = builder.prefix(PREFIX).suffix(SUFFIX).make_in(self.parent(), |path| File::create_new(path))?;
+        _ = file.as_file().try_lock();
+        Ok(file)
+    }
+
+    /// Deletes what killed processes left half written. A new file is not yet locked, but it is still empty.
+    fn sweep(&self) {
+        for entry in std::fs::read_dir(self.parent()).into_iter().flatten().flatten() {
+            let is_ours = entry.file_name().to_str().is_some_and(|it| it.starts_with(PREFIX) && it.ends_with(SUFFIX));
+            if is_ours
+                && entry.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+                && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+            {
+                _ = std::fs::remove_file(entry.path());
+            }
+        }
     }
 
     /// Writes beside the path, then renames over it. A file that is replaced hands on its permissions.

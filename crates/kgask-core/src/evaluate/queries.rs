@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::control::{Error, Observer, Result, counted};
-use crate::graph::{EntityId, Split};
+use super::Case;
+use crate::control::{Error, Observer, Result, Stop, counted};
+use crate::graph::Split;
 use crate::model::Model;
-use crate::query::{EntityLists, Query};
-use crate::rank::{Metrics, mean_rank};
+use crate::query::EntityLists;
+use crate::rank::Metrics;
 use crate::read::Lines;
-use crate::solve::{Evaluator, QueryLine, Routes, Settings, Solving, known_answers, score_in, solver};
+use crate::solve::{QueryLine, Solving};
 
 /// How to evaluate a file of queries.
 #[derive(Clone, Debug)]
@@ -83,7 +85,7 @@ impl Model {
         observer: &dyn Observer,
     ) -> Result<QueryMetrics> {
         const QUERIES_AT_ONCE: usize = 256;
-        let split = self.held_out_split(options.split)?;
+        let split = self.graph.held_out_split(options.split)?;
         options.solving.check()?;
         let (path, mut all) = (lines.path().to_owned(), Vec::new());
         while let batch @ [_, ..] = &lines.batch(usize::MAX)?[..] {
@@ -94,9 +96,10 @@ impl Model {
 
         let mut by_shape: BTreeMap<String, Vec<ShapeMetrics>> = BTreeMap::new();
         for (number, batch) in all.chunks(QUERIES_AT_ONCE).enumerate() {
-            observer.progress("answering", (number * QUERIES_AT_ONCE) as f64 / all.len() as f64);
+            observer.progress("answering", (number * QUERIES_AT_ONCE) as f64 / all.len() as f64)?;
+            let (stop, lines) = (observer.stop(), batch.par_iter().with_max_len(1));
             let measured: Vec<_> =
-                batch.par_iter().with_max_len(1).map(|(_, line)| self.measure(&line.query, split, options)).collect();
+                Stop::catch(|| Ok(lines.map(|(_, line)| self.measure(line, split, options, &stop)).collect()))?;
             for ((line, QueryLine { shape, .. }), metrics) in batch.iter().zip(measured) {
                 let metrics = metrics.map_err(|error| Error::input(&path, *line, error.to_string()))?;
                 by_shape.entry(shape.clone().unwrap_or_else(|| "all".into())).or_default().push(metrics);
@@ -122,71 +125,26 @@ impl Model {
         Ok(QueryMetrics { overall, shapes, skipped })
     }
 
-    fn measure(&self, query: &str, split: Split, options: &QueryEvaluation) -> Result<ShapeMetrics> {
-        let query = Query::parse(query, &self.graph, &options.lists)?;
-        let answers = |seen: Split| match known_answers(self, &query, seen) {
-            (answers, true) => Ok(answers),
-            _ => Err(Error::Unsupported("the search for this query's true answers reached the work limit".into())),
-        };
-        let (easy, mut hard) = (answers(Split::ALL[(split as usize).saturating_sub(1)])?, answers(split)?);
-        let mut filtered =
-            [&easy[..], &hard, &if split == Split::Test { Vec::new() } else { answers(Split::Test)? }].concat();
-        filtered.sort();
-        filtered.dedup();
-        hard.retain(|answer| easy.binary_search(answer).is_err());
-        let counts = ShapeMetrics { easy_answers: easy.len(), hard_answers: hard.len(), ..ShapeMetrics::default() };
-        if hard.is_empty() {
+    fn measure(&self, line: &QueryLine, split: Split, options: &QueryEvaluation, stop: &Stop) -> Result<ShapeMetrics> {
+        let ids = line.filtered.iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+        let unranked = ids.filter_map(|id| self.graph.entity_with_id(id)).collect();
+        let case = Case::new(self, &line.query, &options.lists, split, unranked, stop)?;
+        let counts = ShapeMetrics { easy_answers: case.easy, hard_answers: case.hard.len(), ..ShapeMetrics::default() };
+        if case.hard.is_empty() {
             return Ok(counts);
         }
-
-        let scores = solver(self, &query, options.solving, Split::Train, options.candidates)?.above(0.0);
-        let ranks = filtered_ranks(&scores, &hard, &filtered, self.graph.entity_count());
-        // An answer has a proof with a training edge if it has more proofs than the held-out edges alone give it.
-        let mut counter = Evaluator::new(self, &query, Settings::known_only(split));
-        let [with, without] =
-            [Split::Train, Split::Valid].map(|first| counter.sum_proofs(&hard, Routes { first, predicted_rows: 0 }));
-        let of = |wanted: fn(bool) -> bool| {
-            let ranks: Vec<f64> =
-                (0..hard.len()).filter(|&at| wanted(with[at] > without[at])).map(|at| ranks[at]).collect();
-            Metrics::of_ranks(&ranks, usize::from(!ranks.is_empty()))
-        };
-        Ok(ShapeMetrics {
-            all: of(|_| true),
-            partly_known: of(|partly| partly),
-            fully_predicted: of(|partly| !partly),
-            ..counts
-        })
+        let ranks = case.ranks(options.solving, options.candidates)?;
+        let [all, partly_known, fully_predicted] =
+            by_evidence(&ranks, &case.partly_known()).map(|part| Metrics { count: part.count.min(1), ..part });
+        Ok(ShapeMetrics { all, partly_known, fully_predicted, ..counts })
     }
 }
 
-/// The rank of each of `hard` among the entities that are not `filtered`. Those without a score tie at 0.
-fn filtered_ranks(scores: &[(EntityId, f32)], hard: &[EntityId], filtered: &[EntityId], entities: usize) -> Vec<f64> {
-    let own: Vec<f32> = hard.iter().map(|&answer| score_in(scores, answer)).collect();
-    let lowest = own.iter().copied().fold(f32::INFINITY, f32::min);
-    let mut rivals: Vec<f32> = scores
-        .iter()
-        .filter(|(entity, score)| *score >= lowest && filtered.binary_search(entity).is_err())
-        .map(|entry| entry.1)
-        .collect();
-    rivals.sort_unstable_by(|a, b| b.total_cmp(a));
-    let rank = |&own: &f32| {
-        let ahead = rivals.partition_point(|&rival| rival > own);
-        let not_behind =
-            if own > 0.0 { rivals.partition_point(|&rival| rival >= own) } else { entities - filtered.len() };
-        mean_rank(ahead, not_behind - ahead)
-    };
-    own.iter().map(rank).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn other_answers_are_filtered_and_ties_share_their_mean_rank() {
-        let scores: Vec<_> = (0..).map(EntityId).zip([0.9, 0.8, 0.5, 0.5, 0.5, 0.1]).collect();
-        let (hard, filtered) = ([2, 7].map(EntityId), [0, 2, 7].map(EntityId));
-        // Entity 2 is behind 1 and level with 3 and 4. Entity 7 is behind those and 5, and level with 6, 8 and 9.
-        assert_eq!(filtered_ranks(&scores, &hard, &filtered, 10), [3.0, 6.5]);
-    }
+/// The metrics of all of a query's hard answers, of the partly known ones, and of the others.
+pub(crate) fn by_evidence(ranks: &[f64], partly_known: &[bool]) -> [Metrics; 3] {
+    [None, Some(true), Some(false)].map(|wanted| {
+        let own = ranks.iter().zip(partly_known).filter(|&(_, &partly)| wanted.is_none_or(|wanted| wanted == partly));
+        let ranks: Vec<f64> = own.map(|(&rank, _)| rank).collect();
+        Metrics::of_ranks(&ranks, ranks.len())
+    })
 }

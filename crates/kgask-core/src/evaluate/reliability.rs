@@ -1,6 +1,6 @@
 //! Whether probabilities keep their promise on the test edges.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::calibrate::missing_per_held_out;
 use crate::control::{Observer, Result};
@@ -10,7 +10,7 @@ use crate::model::Model;
 const BIN_EDGES: [f32; 7] = [0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0];
 
 /// The predictions in one range of probabilities.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Bin {
     /// The range's lower end, which is left out.
     pub above: f32,
@@ -18,6 +18,8 @@ pub struct Bin {
     pub up_to: f32,
     /// How many pairs have such a probability.
     pub predictions: usize,
+    /// Their mean probability.
+    pub mean: Option<f64>,
     /// How many of them should be test edges.
     pub promised: f64,
     /// How many are.
@@ -27,32 +29,51 @@ pub struct Bin {
 }
 
 /// The reliability of a model's probabilities.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reliability {
     /// From the least likely to the most.
     pub bins: Vec<Bin>,
+    /// The share of all heads whose pairs were scored.
+    pub share: f64,
 }
 
 impl Model {
     /// Scores every pair that is no training edge, and counts the test edges among the likely ones.
     pub fn reliability(&self, observer: &dyn Observer) -> Result<Reliability> {
+        self.reliability_of_every(1, observer)
+    }
+
+    /// The same for so few of each relation's heads that it takes seconds.
+    pub(crate) fn sampled_reliability(&self, observer: &dyn Observer) -> Result<Reliability> {
+        const PAIRS: usize = 1 << 31;
+        let pairs = self
+            .graph
+            .relations()
+            .map(|(id, _)| self.graph.range(id.backward()).len() * self.graph.range(id.forward()).len());
+        self.reliability_of_every(pairs.sum::<usize>().div_ceil(PAIRS), observer)
+    }
+
+    fn reliability_of_every(&self, stride: usize, observer: &dyn Observer) -> Result<Reliability> {
         let graph = &self.graph;
         let [valid, test] =
-            [Split::Valid, self.held_out_split(Some(Split::Test))?].map(|split| graph.edge_count(split) as f64);
-        self.held_out_split(Some(Split::Valid))?;
+            [Split::Valid, graph.held_out_split(Some(Split::Test))?].map(|split| graph.edge_count(split) as f64);
+        graph.held_out_split(Some(Split::Valid))?;
         let test_share = test / (valid * missing_per_held_out(graph, self.summary.missing));
         let mut bins: Vec<Bin> =
             BIN_EDGES.windows(2).map(|ends| Bin { above: ends[0], up_to: ends[1], ..Bin::default() }).collect();
         for (relation, _) in graph.relations() {
-            observer.progress("scoring all pairs", relation.index() as f64 / graph.relations().len() as f64);
-            for (triple, probability) in self.predictions(relation, BIN_EDGES[0], Split::Train).flatten() {
+            observer.progress("scoring all pairs", relation.index() as f64 / graph.relations().len() as f64)?;
+            for (triple, probability) in self.predictions(relation, BIN_EDGES[0], Split::Train, stride).flatten() {
                 let bin = &mut bins[BIN_EDGES.partition_point(|&edge| edge < probability) - 1];
                 bin.predictions += 1;
                 bin.promised += f64::from(probability) * test_share;
                 bin.found += usize::from(self.is_known(triple, Split::Test) && !self.is_known(triple, Split::Valid));
             }
         }
-        bins.iter_mut().for_each(|bin| bin.ratio = (bin.predictions > 0).then(|| bin.found as f64 / bin.promised));
-        Ok(Reliability { bins })
+        for bin in bins.iter_mut().filter(|bin| bin.predictions > 0) {
+            (bin.mean, bin.ratio) =
+                (Some(bin.promised / test_share / bin.predictions as f64), Some(bin.found as f64 / bin.promised));
+        }
+        Ok(Reliability { bins, share: 1.0 / stride as f64 })
     }
 }

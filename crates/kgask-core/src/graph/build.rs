@@ -2,7 +2,7 @@
 
 use super::lookup::{Derived, closest};
 use super::sort::sort_distinct;
-use super::{Edges, EntityId, Graph, RawGraph, Relation, RelationId, Split, Triple, kinds, split};
+use super::{Edges, Graph, RawGraph, Relation, Split, Triple, hold_out, kinds};
 use crate::control::{Error, Observer, Result, counted, grouped};
 
 /// How to make a graph of the edges.
@@ -33,7 +33,6 @@ impl Graph {
             return Err(Error::Graph("the graph is empty: there is no edge to train on".into()));
         }
         let ((ids, entity_places), (names, relation_places)) = (raw.entities.sorted(), raw.relations.sorted());
-        let place = |entity: EntityId| EntityId(entity_places[entity.index()]);
         let rewrite = |triples: &mut Vec<Triple>, map: &dyn Fn(Triple) -> Triple| {
             triples.iter_mut().for_each(|triple| *triple = map(*triple));
             sort_distinct(triples, ids.len(), names.len());
@@ -41,11 +40,7 @@ impl Graph {
         let mut intake =
             Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], repeats: [0; 3] };
         for triples in &mut splits {
-            rewrite(triples, &|Triple { head, relation, tail }| Triple {
-                head: place(head),
-                relation: RelationId(relation_places[relation.index()]),
-                tail: place(tail),
-            });
+            rewrite(triples, &|triple| triple.renumbered(&entity_places, &relation_places));
         }
 
         intake.duplicates -= splits.iter().map(Vec::len).sum::<usize>();
@@ -66,7 +61,7 @@ impl Graph {
         intake.repeats = drop_repeats(&mut splits);
         if let Some(seed) = options.hold_out.filter(|_| wants_hold_out) {
             splits[Split::Valid as usize] =
-                split::hold_out(&mut splits[Split::Train as usize], ids.len(), names.len(), seed);
+                hold_out::for_validation(&mut splits[Split::Train as usize], ids.len(), names.len(), seed);
         }
 
         let mut relations: Vec<Relation> = (names.iter().zip(&symmetric))
@@ -146,13 +141,7 @@ fn drop_repeats(splits: &mut [Vec<Triple>; 3]) -> [usize; 3] {
     std::array::from_fn(|split| {
         let (earlier, [own, ..]) = splits.split_at_mut(split) else { unreachable!("the split exists") };
         let before = own.len();
-        for seen in earlier {
-            let mut seen = seen.iter().peekable();
-            own.retain(|triple| {
-                while seen.next_if(|&other| other < triple).is_some() {}
-                seen.peek() != Some(&triple)
-            });
-        }
+        earlier.iter().for_each(|seen| hold_out::remove(own, seen));
         before - own.len()
     })
 }

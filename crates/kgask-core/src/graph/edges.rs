@@ -26,6 +26,11 @@ impl Split {
     /// As the last split seen: every edge that the user gave.
     pub const EVERYTHING: Self = Self::Test;
 
+    /// The last split before this held-out one.
+    pub(crate) fn before(self) -> Self {
+        Self::ALL[(self as usize).saturating_sub(1)]
+    }
+
     /// The word for it in a sentence.
     pub fn word(self) -> &'static str {
         ["training", "validation", "test"][self as usize]

@@ -95,6 +95,12 @@ impl Triple {
         Self { head: self.tail, tail: self.head, ..self }
     }
 
+    /// The same edge, given the new number of each entity and relation.
+    pub(super) fn renumbered(self, entities: &[u32], relations: &[u32]) -> Self {
+        let [head, tail] = [self.head, self.tail].map(|entity| EntityId(entities[entity.index()]));
+        Self { head, relation: RelationId(relations[self.relation.index()]), tail }
+    }
+
     /// A number that orders as triples do, and compares faster.
     pub(crate) fn key(self) -> u128 {
         u128::from(self.relation.0) << 64 | u128::from(self.head.0) << 32 | u128::from(self.tail.0)

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Directed, EntityId, Graph, RelationId, Split};
-use crate::control::{Error, Result};
+use crate::control::{Error, Result, shared};
 
 /// Indexes that are built when first needed.
 #[derive(Default)]
@@ -138,7 +138,7 @@ impl Graph {
 
     fn nearest(&self, text: &str, top: usize, admits: impl Fn(EntityId) -> bool + Sync) -> Vec<(EntityId, &str)> {
         let wanted = fold(text);
-        let folded = self.derived.folded.get_or_init(|| {
+        let folded = shared(&self.derived.folded, || {
             let entities = (0..self.entity_count() as u32).into_par_iter();
             entities.map(|entity| self.spellings(EntityId(entity)).map(fold).collect()).collect()
         });

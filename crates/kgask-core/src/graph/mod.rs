@@ -3,23 +3,26 @@
 mod array;
 mod build;
 mod edges;
+mod hold_out;
 mod ids;
 mod kinds;
 mod lookup;
 mod raw;
 mod sort;
-mod split;
+mod write;
 
 pub use array::{Array, Lists, Strings};
 pub use build::GraphOptions;
 pub(crate) use build::Intake;
 pub use edges::{EdgeRow, Edges, Split};
+pub(crate) use hold_out::{FEWEST_USEFUL, Remaining, remove};
 pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
 pub use lookup::Match;
 pub(crate) use lookup::closest;
 pub use raw::{Interner, Node, RawGraph};
 use serde::{Deserialize, Serialize};
-pub(crate) use split::FEWEST_USEFUL;
+
+use crate::control::{Error, Result, counted};
 
 /// A relation and what is known of it as a whole.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -161,6 +164,37 @@ impl Graph {
     /// The number of distinct edges in one split.
     pub fn edge_count(&self, split: Split) -> usize {
         self.relations.iter().map(|relation| relation.counts[split as usize]).sum()
+    }
+
+    /// The split to measure on: the one asked for, else the test split, else the validation split.
+    pub(crate) fn held_out_split(&self, asked: Option<Split>) -> Result<Split> {
+        let split = asked.unwrap_or(if self.edge_count(Split::Test) > 0 { Split::Test } else { Split::Valid });
+        match split {
+            Split::Train => Err(Error::setting("--split", "it must be valid or test")),
+            _ if self.edge_count(split) > 0 => Ok(split),
+            _ => {
+                let (word, option) = (split.word(), if split == Split::Test { "--test" } else { "--valid" });
+                Err(Error::Graph(format!(
+                    "the graph has no {word} edges; `kgask split` makes some, and {option} takes them"
+                )))
+            }
+        }
+    }
+
+    /// A short text that differs between graphs with other edges, splits or kinds.
+    pub(crate) fn fingerprint(&self) -> String {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(&self.ids.items);
+        for lists in [&self.edges.heads, &self.edges.tails, &self.ranges] {
+            hasher.update(bytemuck::cast_slice(&lists.starts));
+            hasher.update(bytemuck::cast_slice(&lists.items));
+        }
+        self.relations.iter().for_each(|relation| hasher.update(relation.name.as_bytes()));
+        format!(
+            "one of {} with checksum {:08x}",
+            counted(self.edge_count(Split::Train), "training edge"),
+            hasher.finalize()
+        )
     }
 
     /// Which of the distinct ranges `directed` reaches.

@@ -6,6 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use rayon::prelude::*;
 
+use super::sort::sort_distinct;
 use super::{EntityId, RelationId, Split, Triple};
 
 /// Numbers texts in the order in which they first come.
@@ -151,9 +152,24 @@ impl RawGraph {
         rows.par_sort_unstable_by_key(|&(triple, place)| triple.key() << 32 | u128::from(place));
         rows.dedup_by_key(|row| row.0);
         rows.par_sort_unstable_by_key(|row| row.1);
-        rows.into_iter().map(|(Triple { head, relation, tail }, _)| {
-            [self.entities.text(head.0), self.relations.text(relation.0), self.entities.text(tail.0)]
-        })
+        rows.into_iter().map(|(triple, _)| self.texts(triple))
+    }
+
+    /// Numbers entities and relations in the order of their texts, and takes out the distinct rows of all splits, sorted.
+    pub(crate) fn renumber(&mut self) -> Vec<Triple> {
+        let [entities, relations] = [&mut self.entities, &mut self.relations].map(|interner| {
+            let ((texts, places), mut sorted) = (interner.sorted(), Interner::default());
+            texts.into_iter().for_each(|text| _ = sorted.intern(text));
+            *interner = sorted;
+            places
+        });
+        let mut triples: Vec<Triple> = std::mem::take(&mut self.splits)
+            .into_iter()
+            .flatten()
+            .map(|it| it.renumbered(&entities, &relations))
+            .collect();
+        sort_distinct(&mut triples, entities.len(), relations.len());
+        triples
     }
 
     /// The record of one id, to add to.

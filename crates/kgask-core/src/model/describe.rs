@@ -32,6 +32,8 @@ pub struct RelationSchema {
     pub edges: usize,
     /// Whether it answers in both directions.
     pub symmetric: bool,
+    /// Whether it is predicted from an entity to itself.
+    pub self_loops: bool,
     /// The names of the head and tail of one of its edges.
     pub example: [String; 2],
 }
@@ -59,6 +61,7 @@ impl Model {
                 tails: graph.reached_kinds(id.forward()),
                 edges: relation.edges(),
                 symmetric: relation.symmetric,
+                self_loops: relation.self_loops,
                 example: example.map(|ends| ends.map(|entity| graph.name(entity).into())).unwrap_or_default(),
             }
         });

@@ -2,12 +2,12 @@
 //!
 //! Most queries' best answers rest on likely edges only, and then need no score computed at all.
 
-use kgask_compute::{Row, Scan};
+use kgask_compute::Row;
 use rayon::prelude::*;
 
 use super::Model;
 use crate::calibrate::MOST_LIKELY;
-use crate::control::Observer;
+use crate::control::{Observer, Result};
 use crate::graph::{Array, Directed, EntityId, Graph, Lists, RelationId, Split};
 
 /// Edges more likely than this are stored. Probabilities add up to the missing edges, so there are few.
@@ -50,7 +50,7 @@ impl Index {
         self.tails.items[span.clone()].iter().copied().zip(self.probabilities[span].iter().copied())
     }
 
-    pub fn build(model: &Model, observer: &dyn Observer) -> Self {
+    pub fn build(model: &Model, observer: &dyn Observer) -> Result<Self> {
         let Model { graph, embedding, calibration, .. } = model;
         let chosen = affordable(graph);
         let (total, mut done) = (chosen.iter().map(|&id| pairs(graph, id)).sum::<usize>(), 0);
@@ -66,7 +66,7 @@ impl Index {
             let rows: Vec<Row> = link.heads.iter().map(row).collect();
             let (threshold, most) =
                 ((CEILING / (1.0 - CEILING)).ln(), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
-            let scan = Scan::new(embedding.cpu, embedding.table(), EntityId::raw(link.tails));
+            let scan = embedding.scan(graph, forward);
             let maxima = scan.maxima(&rows, &link.head_end.bias, &link.tail_end.bias, threshold, most);
             (bounds[forward.index()], bounds[backward.index()]) = (maxima.rows, maxima.columns);
 
@@ -89,17 +89,17 @@ impl Index {
             }
             (likely[forward.index()], likely[backward.index()]) = (by_head, by_tail);
             done += pairs(graph, id);
-            observer.progress("indexing predictions", done as f64 / total as f64);
+            observer.progress("indexing predictions", done as f64 / total as f64)?;
         }
 
         likely.par_iter_mut().flatten().for_each(|row| row.sort_by(|a, b| b.1.total_cmp(&a.1)));
         let rows = || likely.iter().flatten();
-        Self {
+        Ok(Self {
             bounds: bounds.into_iter().collect(),
             ceilings: ceilings.into(),
             tails: rows().map(|row| row.iter().map(|edge| edge.0).collect::<Vec<_>>()).collect(),
             probabilities: rows().flatten().map(|edge| edge.1).collect::<Vec<_>>().into(),
-        }
+        })
     }
 }
 

@@ -73,18 +73,21 @@ impl Model {
     }
 
     /// The edges of a relation that are not among the splits up to `seen` and are more likely than `floor`, by head, a
-    /// few heads at a time. A symmetric edge comes once.
+    /// few heads at a time. A symmetric edge comes once. Only every `stride`-th head is taken.
     pub(crate) fn predictions(
         &self,
         relation: RelationId,
         floor: f32,
         seen: Split,
+        stride: usize,
     ) -> impl Iterator<Item = Vec<(Triple, f32)>> {
         const HEADS_AT_ONCE: usize = 64;
         let (link, symmetric) = (self.link(relation.forward()), self.graph.relation(relation).symmetric);
-        (0..link.heads.len()).step_by(HEADS_AT_ONCE).map(move |first| {
-            let heads: Vec<u32> =
-                (first..link.heads.len().min(first + HEADS_AT_ONCE)).map(|head| head as u32).collect();
+        (0..link.heads.len()).step_by(HEADS_AT_ONCE * stride).map(move |first| {
+            let heads: Vec<u32> = (first..link.heads.len().min(first + HEADS_AT_ONCE * stride))
+                .step_by(stride)
+                .map(|head| head as u32)
+                .collect();
             let mut found = link.predictions(&heads, floor, seen);
             found.retain(|(triple, _)| !symmetric || triple.head <= triple.tail);
             found.sort_by(|a, b| a.0.head.cmp(&b.0.head).then(b.1.total_cmp(&a.1)));

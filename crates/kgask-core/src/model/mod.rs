@@ -4,22 +4,23 @@ mod describe;
 mod file;
 mod index;
 mod links;
+mod make;
 
 use std::sync::OnceLock;
 
 pub use describe::{KindSchema, RelationSchema, Schema};
-pub use file::FORMAT;
 use index::Index;
 use links::End;
 pub(crate) use links::Link;
+pub use make::Destination;
 
-use crate::audit;
-use crate::calibrate::{Calibration, missing_per_held_out};
+use crate::calibrate::Calibration;
 use crate::control::{Error, Observer, Result, counted};
 use crate::embedding::Embedding;
-use crate::graph::{Graph, Split};
+use crate::graph::{Graph, GraphOptions, Split};
 use crate::rank::{LinkMetrics, link_metrics};
-use crate::train::{self, Summary, TrainOptions};
+use crate::read::Sources;
+use crate::train::Summary;
 
 /// Everything that is needed to answer questions.
 pub struct Model {
@@ -38,26 +39,6 @@ impl Model {
         let (ends, positions) =
             (vec![OnceLock::new(); 2 * graph.relations().len()], vec![OnceLock::new(); graph.ranges.len()]);
         Self { graph, embedding, calibration, index, summary, ends, positions }
-    }
-
-    /// Trains on the graph's training edges, and tunes and calibrates on its validation edges.
-    pub fn train(graph: Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Self> {
-        options.check()?;
-        audit::findings(&graph)
-            .into_iter()
-            .filter(|finding| finding.changes_results)
-            .for_each(|finding| observer.warn(finding.to_string()));
-        let (embedding, summary) = train::train(&graph, options, observer)?;
-        let k = summary.calibrated.then(|| missing_per_held_out(&graph, options.missing));
-        let calibration = Calibration::fit(&graph, &embedding, k, options.seed, observer);
-        let mut model = Self::new(graph, embedding, calibration, Index::default(), summary);
-        if !model.is_finite() {
-            return Err(Error::Diverged { epoch: model.summary.epochs });
-        }
-        model.index = Index::build(&model, observer);
-        // Those that were built meanwhile know nothing of the index.
-        model.ends.fill(OnceLock::new());
-        Ok(model)
     }
 
     fn is_finite(&self) -> bool {
@@ -81,20 +62,10 @@ impl Model {
         &self.summary
     }
 
-    /// The split to measure on: the one asked for, else the test split, else the validation split.
-    pub(crate) fn held_out_split(&self, asked: Option<Split>) -> Result<Split> {
-        let split = asked.unwrap_or(if self.graph.edge_count(Split::Test) > 0 { Split::Test } else { Split::Valid });
-        if self.graph.edge_count(split) > 0 {
-            return Ok(split);
-        }
-        let option = if split == Split::Test { "--test" } else { "--valid" };
-        Err(Error::Graph(format!("the model has no {} edges; give some to `kgask train` with {option}", split.word())))
-    }
-
     /// Link prediction on a held-out split.
     pub fn evaluate_links(&self, split: Option<Split>, observer: &dyn Observer) -> Result<LinkMetrics> {
-        let split = self.held_out_split(split)?;
-        let metrics = link_metrics(&self.graph, &self.embedding, split);
+        let split = self.graph.held_out_split(split)?;
+        let metrics = link_metrics(&self.graph, &self.embedding, split, observer)?;
         let skipped = format!(
             "skipped {} with an entity or relation that training never saw ({})",
             counted(metrics.skipped, &format!("{} triple", split.word())),
@@ -107,5 +78,24 @@ impl Model {
             observer.warn(skipped);
         }
         Ok(metrics)
+    }
+}
+
+/// The graph of the one model that `sources` name; else that of their files, with only the splits that they come in.
+pub fn graph_of(sources: &Sources, symmetric: &[String], observer: &dyn Observer) -> Result<Graph> {
+    match &sources.edges[..] {
+        [path] if Model::is_at(path) => {
+            if sources.valid.is_some() || sources.test.is_some() || !sources.nodes.is_empty() || !symmetric.is_empty() {
+                observer.warn(
+                    "a model has its own splits, names and symmetric relations, so those options are not used".into(),
+                );
+            }
+            Ok(Model::load(path)?.graph)
+        }
+        _ => Graph::build(
+            sources.read(observer)?,
+            &GraphOptions { symmetric: symmetric.into(), hold_out: None },
+            observer,
+        ),
     }
 }

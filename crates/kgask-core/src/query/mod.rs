@@ -7,12 +7,14 @@ mod lexer;
 mod plan;
 mod resolve;
 mod syntax;
+mod template;
 
 pub use complete::complete;
 pub(crate) use formula::{Formula, Other, Term, Var};
 pub(crate) use plan::{Hop, NodeId, Op, Plan};
 pub use resolve::{EntityLists, Query};
 pub use syntax::{quote_entity, quote_relation};
+pub(crate) use template::{Filling, Place, Slot, Template};
 
 use crate::control::Error;
 
@@ -27,6 +29,11 @@ struct Fault {
 impl Fault {
     fn at<T>(span: &Span, cause: impl Into<String>) -> Result<T, Self> {
         Err(Self { span: span.clone(), cause: cause.into() })
+    }
+
+    /// For `map_err`.
+    fn of(span: &Span) -> impl FnOnce(Error) -> Self {
+        move |error| Self { span: span.clone(), cause: error.to_string() }
     }
 
     fn in_query(self, query: &str) -> Error {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::formula::{Atom, Formula, Other, Term, Var, Vars};
 use super::syntax::{Argument, Expression, Spanned, parse, quote_entity};
 use super::{Fault, Plan, Span, check};
-use crate::control::{Error, Result, counted, limits};
+use crate::control::{Error, Result, Stop, counted, limits};
 use crate::graph::{Directed, EntityId, Graph, closest};
 
 /// The ids or names that `$name` stands for in a query.
@@ -20,6 +20,8 @@ pub struct Query {
     pub(crate) variables: Vec<String>,
     /// What looks like a mistake, but does not stop the query.
     pub warnings: Vec<String>,
+    /// Ends any search for its answers.
+    pub(crate) stop: Stop,
 }
 
 impl Query {
@@ -35,6 +37,10 @@ impl Query {
         };
         resolve().map_err(|fault| fault.in_query(text))
     }
+
+    pub(crate) fn stopping_at(self, stop: &Stop) -> Self {
+        Self { stop: stop.clone(), ..self }
+    }
 }
 
 struct Resolver<'a> {
@@ -45,10 +51,6 @@ struct Resolver<'a> {
     variables: Vec<Spanned<String>>,
     atoms: usize,
     warnings: Vec<String>,
-}
-
-fn at(span: &Span) -> impl FnOnce(Error) -> Fault {
-    move |error| Fault { span: span.clone(), cause: error.to_string() }
 }
 
 impl Resolver<'_> {
@@ -80,7 +82,13 @@ impl Resolver<'_> {
         let existential = formula.mentions() & !Var::ANSWER.bit();
         let formula = formula.quantify(existential, &|var, inner| Formula::Exists(var, Box::new(confined(var, inner))));
         let formula = confined(Var::ANSWER, formula);
-        Ok(Query { plan: Plan::new(&formula, self.graph), formula, variables, warnings: self.warnings })
+        Ok(Query {
+            plan: Plan::new(&formula, self.graph),
+            formula,
+            variables,
+            warnings: self.warnings,
+            stop: Stop::default(),
+        })
     }
 
     fn domain(&self, formula: &Formula, var: Var) -> Result<Domain, Fault> {
@@ -125,7 +133,7 @@ impl Resolver<'_> {
                 }
             }
             Expression::Atom { relation: (name, name_span), arguments, known, span } => {
-                let relation = self.graph.find_relation(name).map_err(at(name_span))?;
+                let relation = self.graph.find_relation(name).map_err(Fault::of(name_span))?;
                 let mut parts = Vec::new();
                 let head = self.term(&arguments[0], relation.backward(), &mut parts)?;
                 let mut tail = self.term(&arguments[1], relation.forward(), &mut parts)?;
@@ -167,7 +175,7 @@ impl Resolver<'_> {
     }
 
     fn entities(&mut self, (argument, span): &Spanned<Argument>, ends: &[Directed]) -> Result<Arc<[EntityId]>, Fault> {
-        let find = |text: &str, span: &Span| self.graph.find_entity(text, ends).map_err(at(span));
+        let find = |text: &str, span: &Span| self.graph.find_entity(text, ends).map_err(Fault::of(span));
         let mut entities = match argument {
             Argument::Entity(text) => vec![find(text, span)?],
             Argument::Set(members) => members.iter().map(|(text, span)| find(text, span)).collect::<Result<_, _>>()?,
@@ -187,7 +195,7 @@ impl Resolver<'_> {
         };
         let (mut found, mut unknown) = (Vec::new(), Vec::new());
         for member in members {
-            match self.graph.match_entity(member, ends).map_err(at(span))? {
+            match self.graph.match_entity(member, ends).map_err(Fault::of(span))? {
                 Some(entity) => found.push(entity),
                 None => unknown.push(quote_entity(member)),
             }

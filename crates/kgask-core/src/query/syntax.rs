@@ -54,7 +54,10 @@ pub fn quote_relation(name: &str) -> String {
 
 /// The answer variable and the body.
 pub(super) fn parse(query: &str) -> Result<(Spanned<String>, Expression), Fault> {
-    let mut tokens = tokens(query)?;
+    parse_tokens(tokens(query)?)
+}
+
+pub(super) fn parse_tokens(mut tokens: Vec<Spanned<Token>>) -> Result<(Spanned<String>, Expression), Fault> {
     tokens.reverse();
     let mut parser = Parser { tokens, conditions: 0 };
     let (Token::Variable(answer), span) = parser.peek().clone() else {

@@ -35,6 +35,13 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// A name for the graph: that of its first file, or of that file's folder if the file's says nothing.
+    pub fn name(&self) -> String {
+        let path = self.edges.first().filter(|&path| path != "-").and_then(|path| std::path::absolute(path).ok());
+        let names = path.iter().flat_map(|path| path.ancestors()).filter_map(|path| path.file_prefix()?.to_str());
+        names.take(2).find(|name| !["train", "edges", "kg", "graph"].contains(name)).unwrap_or("graph").into()
+    }
+
     /// Reads all the files.
     pub fn read(&self, observer: &dyn Observer) -> Result<RawGraph> {
         let held_out = [(Split::Valid, &self.valid), (Split::Test, &self.test)]

@@ -5,7 +5,7 @@ use super::{
     Answer, Answers, Evaluator, Filter, Mention, Method, Pool, Proof, RankBy, Request, Routes, Scaling, Scores,
     Settings, Solver, known_answers, solver,
 };
-use crate::control::Result;
+use crate::control::{Result, Stop};
 use crate::graph::{EntityId, Split};
 use crate::model::Model;
 use crate::query::{Query, Var};
@@ -26,6 +26,7 @@ struct Asking<'a> {
     model: &'a Model,
     query: &'a Query,
     request: &'a Request,
+    filter: Filter,
     solver: Box<dyn Solver + 'a>,
     known: Vec<EntityId>,
     exact: bool,
@@ -34,46 +35,34 @@ struct Asking<'a> {
 impl Model {
     /// Answers a query, treating every edge that the user gave as known.
     pub fn ask(&self, query: &str, request: &Request) -> Result<Answers> {
-        let query = Query::parse(query, &self.graph, &request.lists)?;
-        let mut asking = Asking::new(self, &query, request)?;
-        let entries = match request.rank_by {
-            RankBy::BestProof => {
-                let scores = asking.solver.best(request.top, pool(request.filter, &asking.known));
-                asking.entries(scores)
-            }
-            RankBy::AllProofs => asking.summed_entries(),
-        };
-        let (entries, more_tied) = asking.order(entries, request.top);
-        let mut answers: Vec<Answer> =
-            entries.iter().zip(1..).map(|(entry, rank)| asking.answer(entry, rank)).collect();
-        mark_groups(&mut answers);
-        Ok(asking.finish(answers, more_tied))
+        self.asking(query, request, |mut asking| Ok(asking.best(request.filter)))
+    }
+
+    /// The best known answers and the best of the others, whatever the request's filter. In one list, hundreds of known
+    /// answers would hide every prediction.
+    pub fn ask_apart(&self, query: &str, request: &Request) -> Result<[Answers; 2]> {
+        self.asking(query, request, |mut asking| Ok([Filter::Known, Filter::Novel].map(|filter| asking.best(filter))))
     }
 
     /// The one answer `entity`, with the rank that it has however low that is.
     ///
     /// An entity that scores 0, or that the request's filter leaves out, has rank 0; its proof shows what fails.
     pub fn explain(&self, query: &str, entity: &str, request: &Request) -> Result<Answers> {
-        let query = Query::parse(query, &self.graph, &request.lists)?;
-        let ends: Vec<_> = query.formula.atoms().filter_map(|atom| Some(atom.toward(Var::ANSWER)?.1)).collect();
-        let entity = self.graph.find_entity(entity, &ends)?;
-        let mut asking = Asking::new(self, &query, request)?;
-        let own = asking.solver.best(1, Pool::Only(&[entity])).first().map_or(0.0, |own| own.1);
-        let entries = match request.rank_by {
-            RankBy::AllProofs => asking.summed_entries(),
-            RankBy::BestProof if own == 0.0 => Vec::new(),
-            RankBy::BestProof => {
-                let mut scores = asking.solver.above(own.next_down());
-                scores.retain(|&(other, _)| pool(request.filter, &asking.known).admits(other));
-                asking.entries(scores)
-            }
-        };
-        let (entries, _) = asking.order(entries, usize::MAX);
-        let unranked = asking.entry(entity, f64::from(own));
-        let (entry, rank) = entries.iter().zip(1..).find(|(entry, _)| entry.entity == entity).unwrap_or((&unranked, 0));
-        let (answer, tied) =
-            (asking.answer(entry, rank), entries[rank..].iter().filter(|other| other.merit == entry.merit).count());
-        Ok(asking.finish(vec![answer], tied))
+        self.asking(query, request, |mut asking| {
+            let atoms = asking.query.formula.atoms();
+            let ends: Vec<_> = atoms.filter_map(|atom| Some(atom.toward(Var::ANSWER)?.1)).collect();
+            Ok(asking.explain(self.graph.find_entity(entity, &ends)?))
+        })
+    }
+
+    fn asking<T>(&self, query: &str, request: &Request, work: impl FnOnce(Asking) -> Result<T>) -> Result<T> {
+        let query = Query::parse(query, &self.graph, &request.lists)?.stopping_at(&request.stop);
+        request.check()?;
+        Stop::catch(|| {
+            let solver = solver(self, &query, request.solving, Split::EVERYTHING, usize::MAX)?;
+            let (known, exact) = known_answers(self, &query, Split::EVERYTHING);
+            work(Asking { model: self, query: &query, request, filter: request.filter, solver, known, exact })
+        })
     }
 }
 
@@ -85,12 +74,40 @@ fn pool(filter: Filter, known: &[EntityId]) -> Pool<'_> {
     }
 }
 
-impl<'a> Asking<'a> {
-    fn new(model: &'a Model, query: &'a Query, request: &'a Request) -> Result<Self> {
-        request.check()?;
-        let solver = solver(model, query, request.solving, Split::EVERYTHING, usize::MAX)?;
-        let (known, exact) = known_answers(model, query, Split::EVERYTHING);
-        Ok(Self { model, query, request, solver, known, exact })
+impl Asking<'_> {
+    fn best(&mut self, filter: Filter) -> Answers {
+        self.filter = filter;
+        self.solver.renew();
+        let entries = match self.request.rank_by {
+            RankBy::BestProof => {
+                let scores = self.solver.best(self.request.top, pool(filter, &self.known));
+                self.entries(scores)
+            }
+            RankBy::AllProofs => self.summed_entries(),
+        };
+        let (entries, more_tied) = self.order(entries, self.request.top);
+        let mut answers: Vec<Answer> = entries.iter().zip(1..).map(|(entry, rank)| self.answer(entry, rank)).collect();
+        mark_groups(&mut answers);
+        self.finish(answers, more_tied)
+    }
+
+    fn explain(&mut self, entity: EntityId) -> Answers {
+        let own = self.solver.best(1, Pool::Only(&[entity])).first().map_or(0.0, |own| own.1);
+        let entries = match self.request.rank_by {
+            RankBy::AllProofs => self.summed_entries(),
+            RankBy::BestProof if own == 0.0 => Vec::new(),
+            RankBy::BestProof => {
+                let mut scores = self.solver.above(own.next_down());
+                scores.retain(|&(other, _)| pool(self.filter, &self.known).admits(other));
+                self.entries(scores)
+            }
+        };
+        let (entries, _) = self.order(entries, usize::MAX);
+        let unranked = self.entry(entity, f64::from(own));
+        let (entry, rank) = entries.iter().zip(1..).find(|(entry, _)| entry.entity == entity).unwrap_or((&unranked, 0));
+        let (answer, tied) =
+            (self.answer(entry, rank), entries[rank..].iter().filter(|other| other.merit == entry.merit).count());
+        self.finish(vec![answer], tied)
     }
 
     fn entry(&self, entity: EntityId, merit: f64) -> Entry {
@@ -103,7 +120,7 @@ impl<'a> Asking<'a> {
             let entry = self.entry(entity, f64::from(score));
             Entry { known: entry.known || !self.exact && score == 1.0, ..entry }
         };
-        scores.into_iter().map(entry).filter(|entry| !(entry.known && self.request.filter == Filter::Novel)).collect()
+        scores.into_iter().map(entry).filter(|entry| !(entry.known && self.filter == Filter::Novel)).collect()
     }
 
     fn summed_entries(&mut self) -> Vec<Entry> {
@@ -114,12 +131,8 @@ impl<'a> Asking<'a> {
             beam: None,
         };
         let mut evaluator = Evaluator::new(self.model, self.query, settings);
-        let entities: Vec<EntityId> = self
-            .model
-            .graph
-            .entities()
-            .filter(|&entity| pool(self.request.filter, &self.known).admits(entity))
-            .collect();
+        let entities: Vec<EntityId> =
+            self.model.graph.entities().filter(|&entity| pool(self.filter, &self.known).admits(entity)).collect();
         let sums = evaluator.sum_proofs(&entities, Routes { first: Split::Train, predicted_rows: SUMMED_ROWS });
         self.exact &= evaluator.is_exact();
         entities
@@ -178,7 +191,7 @@ impl<'a> Asking<'a> {
         }
     }
 
-    fn finish(self, answers: Vec<Answer>, more_tied: usize) -> Answers {
+    fn finish(&self, answers: Vec<Answer>, more_tied: usize) -> Answers {
         let solving = self.request.solving;
         Answers {
             exact: self.exact && self.solver.is_exact(),

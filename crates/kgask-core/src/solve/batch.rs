@@ -18,6 +18,8 @@ pub(crate) struct QueryLine {
     pub query: String,
     pub id: Option<Value>,
     pub shape: Option<String>,
+    /// The ids of true answers that an evaluation does not rank.
+    pub filtered: Option<Value>,
 }
 
 impl QueryLine {

@@ -64,6 +64,8 @@ pub(crate) trait Solver {
     fn derivations(&mut self, entity: EntityId, score: f32, count: usize) -> Vec<Derivation>;
     /// Whether every score so far is that of the entity's best proof.
     fn is_exact(&self) -> bool;
+    /// Gives the next search the whole work limit.
+    fn renew(&mut self) {}
 }
 
 /// The solver for a method. It sees the splits up to `seen`, and predicts from at most `predicted_rows` values of a variable.

@@ -32,7 +32,8 @@ impl Model {
         let graph = &self.graph;
         let named: Vec<_> = relations.iter().map(|name| graph.find_relation(name)).collect::<Result<_>>()?;
         let relations = graph.relations().map(|(id, _)| id).filter(move |id| named.is_empty() || named.contains(id));
-        let edges = relations.flat_map(move |relation| self.predictions(relation, floor, Split::EVERYTHING).flatten());
+        let edges =
+            relations.flat_map(move |relation| self.predictions(relation, floor, Split::EVERYTHING, 1).flatten());
         Ok(edges.map(|(triple, score)| Prediction {
             head: graph.id(triple.head),
             relation: &graph.relation(triple.relation).name,

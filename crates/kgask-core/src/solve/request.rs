@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::TNorm;
-use crate::control::{Error, Result, limits};
+use crate::control::{Error, Result, Stop, limits};
 use crate::query::EntityLists;
 
 /// A way to answer queries.
@@ -110,6 +110,9 @@ pub struct Request {
     pub solving: Solving,
     /// The lists that the query may mention.
     pub lists: EntityLists,
+    /// Ends the search when it is raised.
+    #[serde(skip)]
+    pub stop: Stop,
 }
 
 impl Default for Request {
@@ -121,6 +124,7 @@ impl Default for Request {
             rank_by: RankBy::default(),
             solving: Solving::default(),
             lists: EntityLists::new(),
+            stop: Stop::default(),
         }
     }
 }

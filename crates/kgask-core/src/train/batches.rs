@@ -95,6 +95,17 @@ impl<'a> Batches<'a> {
         self.blocks.iter().map(|block| block.visits.len().div_ceil(block.batch_size)).sum()
     }
 
+    /// At most how many scores one batch computes.
+    pub fn largest(&self) -> usize {
+        let candidates =
+            |block: &Block| block.sample.map_or(usize::MAX, |sample| sample + block.batch_size * MOST_TAILS);
+        self.blocks
+            .iter()
+            .map(|block| block.batch_size * block.candidates.len().min(candidates(block)))
+            .max()
+            .unwrap_or(0)
+    }
+
     /// Roughly how many scores an epoch computes.
     pub fn cells(&self) -> usize {
         let cells = |block: &Block| {
@@ -105,8 +116,8 @@ impl<'a> Batches<'a> {
         self.blocks.iter().map(cells).sum()
     }
 
-    /// Calls `step` with each batch of one epoch, and the share of the epoch that came before it.
-    pub fn epoch(&self, random: &mut Rng, mut step: impl FnMut(Batch, f64) -> Result<()>) -> Result<()> {
+    /// Calls `step` with each batch of one epoch, and its number.
+    pub fn epoch(&self, random: &mut Rng, mut step: impl FnMut(Batch, usize) -> Result<()>) -> Result<()> {
         let shuffled = |block: &Block| {
             let mut order: Vec<u32> = (0..block.visits.len() as u32).collect();
             order.shuffle(random);
@@ -142,7 +153,7 @@ impl<'a> Batches<'a> {
             let candidates = block
                 .sample
                 .map_or(Candidates { ids: all, bias: &[] }, |sample| sampler.draw(all, sample, &tails, random));
-            step(Batch { examples: &examples, candidates }, number as f64 / batches.len() as f64)?;
+            step(Batch { examples: &examples, candidates }, number)?;
         }
         Ok(())
     }

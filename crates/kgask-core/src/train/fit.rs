@@ -5,122 +5,197 @@ use std::time::Instant;
 use kgask_compute::{Cpu, Hyper, Trainer};
 use rand::Rng;
 use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
 
 use super::batches::Batches;
+use super::checkpoint::{Saver, Snapshot};
+use super::schedule::Schedule;
 use crate::control::{Error, Event, Observer, Result, Stream, rng};
 use crate::embedding::Embedding;
 use crate::graph::Graph;
 use crate::rank::Probe;
 
 const INITIAL_SCALE: f32 = 1e-3;
-/// The factor by which validation MRR must grow to count as progress.
-const PROGRESS: f64 = 1.001;
-/// Where the time left is counted to, until validation says more.
-const USUAL_EPOCHS: usize = 16;
 
 /// What all runs on one graph share.
 pub(super) struct Session<'a> {
     pub graph: &'a Graph,
     pub cpu: Cpu,
-    pub batches: Batches<'a>,
+    pub batches: &'a Batches<'a>,
     pub probe: Option<Probe<'a>>,
+    /// The settings of a step, but for the regularisation.
+    pub hyper: Hyper,
     pub seed: u64,
     /// Whether the weights that count are an average over the last few epochs, which takes out Adagrad's jitter.
     pub averages: bool,
     pub observer: &'a dyn Observer,
+    pub saver: Option<Saver<'a>>,
+    /// The finished trials, with their MRR.
+    pub trials: Vec<(Run, f64)>,
+    /// The best weights of any trial or interrupted run.
+    pub salvage: Option<Fitted>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Run {
     pub dim: usize,
-    pub hyper: Hyper,
+    pub reg: f32,
     pub epochs: usize,
     pub stops_early: bool,
     /// Whether the run only tries a setting.
     pub is_trial: bool,
 }
 
+impl Run {
+    /// Whether `later` takes the same steps for as long as both go on.
+    pub fn leads_to(self, later: Self) -> bool {
+        if self.is_trial {
+            self == later
+        } else {
+            Self { epochs: later.epochs, stops_early: later.stops_early, ..self } == later
+        }
+    }
+}
+
+/// How far a run has come.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Position {
+    /// Whole epochs, and batches of the next.
+    pub epochs: usize,
+    pub batches: usize,
+    /// Each epoch that was validated, with its MRR.
+    pub curve: Vec<(usize, f64)>,
+}
+
 /// The best weights of a run.
 pub(super) struct Fitted {
+    pub run: Run,
     pub embedding: Embedding,
     pub epoch: usize,
     pub mrr: Option<f64>,
     pub curve: Vec<(usize, f64)>,
 }
 
-impl Session<'_> {
-    pub fn fit(&self, run: Run) -> Result<Fitted> {
-        let mut trainer = Trainer::new(
-            self.cpu,
-            run.dim,
-            self.graph.entity_count(),
-            2 * self.graph.relations().len(),
-            |row, vector| {
-                let mut random = rng(self.seed, Stream::Weights, row);
-                vector.fill_with(|| INITIAL_SCALE * random.sample::<f32, _>(StandardNormal));
-            },
-        );
-        let (stage, interval) = (
-            if run.is_trial { format!("trying reg {}", run.hyper.reg) } else { "training".into() },
-            self.validation_interval(),
-        );
-        let (mut best, mut curve) = (None::<(Embedding, usize, Option<f64>)>, Vec::new());
-        // The last epoch, unless validation improves on `to_beat` by then.
-        let (mut horizon, mut to_beat) = (run.epochs, 0.0);
-        let mut epoch = 0;
-        while epoch < horizon {
-            epoch += 1;
-            let (start, expected) = (
-                Instant::now(),
-                if run.stops_early {
-                    run.epochs.min(USUAL_EPOCHS.max(self.give_up_at(epoch, interval)))
-                } else {
-                    run.epochs
-                },
-            );
-            let mut operations = 0;
-            self.batches.epoch(&mut rng(self.seed, Stream::Batches, epoch), |batch, done| {
-                self.observer.progress(&stage, ((epoch - 1) as f64 + done) / expected as f64);
-                operations += 12 * run.dim * batch.examples.len() * batch.candidates.ids.len();
-                if trainer.step(batch, run.hyper).is_finite() { Ok(()) } else { Err(Error::Diverged { epoch }) }
-            })?;
-            let seconds = start.elapsed().as_secs_f64();
-            trainer.average(if self.averages { (3.0 / (epoch + 1) as f32).clamp(0.25, 1.0) } else { 1.0 });
-            if epoch < horizon && (self.probe.is_none() || epoch % interval != 0) {
-                continue;
-            }
+struct State {
+    run: Run,
+    trainer: Trainer,
+    position: Position,
+    /// The weights at the top of the curve.
+    best: Option<Embedding>,
+    /// The seconds and the operations of the last epoch.
+    cost: (f64, usize),
+}
 
-            let embedding = Embedding::new(self.cpu, self.graph, run.dim, trainer.averaged_weights());
-            if !embedding.is_finite() {
-                return Err(Error::Diverged { epoch });
+impl Session<'_> {
+    pub fn fit(&mut self, run: Run) -> Result<Fitted> {
+        let schedule = Schedule::new(run, self.batches, self.probe.as_ref());
+        let mut state = self.start(run)?;
+        while state.position.epochs < schedule.last_epoch(&state.position.curve) {
+            if let Err(error) = self.epoch(&mut state, schedule) {
+                if matches!(error, Error::Stopped(_)) {
+                    self.save(&state);
+                    if state.position.epochs > 0 {
+                        let fitted = self.finish(state)?;
+                        self.offer(fitted);
+                    }
+                }
+                return Err(error);
             }
-            let mrr = self.probe.as_ref().map(|probe| probe.mrr(&embedding));
-            if best.as_ref().is_none_or(|(.., best)| mrr > *best) {
-                best = Some((embedding, epoch, mrr));
-            }
-            let Some(mrr) = mrr else { continue };
-            curve.push((epoch, mrr));
-            if !run.is_trial {
-                self.observer.observe(Event::Epoch { epoch, seconds, operations, mrr });
-            }
-            if run.stops_early && (mrr > to_beat || curve.len() == 1) {
-                (horizon, to_beat) = (run.epochs.min(self.give_up_at(epoch, interval)), mrr * PROGRESS);
+            if schedule.validates(state.position.epochs) {
+                self.validate(&mut state)?;
             }
         }
-        let (embedding, epoch, mrr) = best.expect("the last epoch is always looked at");
-        Ok(Fitted { embedding, epoch, mrr, curve })
+        if !run.is_trial && state.cost.1 > 0 && self.saver.as_ref().is_some_and(Saver::keeps) {
+            self.save(&state);
+        }
+        self.finish(state)
     }
 
-    /// Epochs between validations, so that those take at most a fifth of the time.
-    fn validation_interval(&self) -> usize {
-        // Training does three products for each score, and validation one.
-        (4 * self.probe.as_ref().map_or(0, Probe::cells)).div_ceil(3 * self.batches.cells()).clamp(1, 5)
+    /// Keeps the weights if they are the best so far, for the case that the job is interrupted.
+    pub fn offer(&mut self, fitted: Fitted) {
+        if self.salvage.as_ref().is_none_or(|best| fitted.mrr > best.mrr) {
+            self.salvage = Some(fitted);
+        }
     }
 
-    /// The epoch at which to stop, if nothing improves on `epoch`.
-    fn give_up_at(&self, epoch: usize, interval: usize) -> usize {
-        // A small graph's epoch is only a few steps.
-        const PATIENT_STEPS: usize = 100;
-        epoch + (2 * interval).max(3).max(PATIENT_STEPS / self.batches.count()).next_multiple_of(interval)
+    pub fn trainer(&self, dim: usize) -> Trainer {
+        Trainer::new(self.cpu, dim, self.graph.entity_count(), 2 * self.graph.relations().len(), |row, vector| {
+            let mut random = rng(self.seed, Stream::Weights, row);
+            vector.fill_with(|| INITIAL_SCALE * random.sample::<f32, _>(StandardNormal));
+        })
+    }
+
+    fn start(&mut self, run: Run) -> Result<State> {
+        let mut state =
+            State { run, trainer: self.trainer(run.dim), position: Position::default(), best: None, cost: (0.0, 0) };
+        if let Some(saver) = &mut self.saver
+            && let Some((position, best)) = saver.restore(run, &mut state.trainer)?
+        {
+            self.observer.note(format!("resuming after epoch {}", position.epochs));
+            state.best =
+                best.map(|stored| saver.best(Embedding::read(&stored, self.cpu, self.graph, run.dim))).transpose()?;
+            state.position = position;
+        }
+        Ok(state)
+    }
+
+    fn epoch(&mut self, state: &mut State, schedule: Schedule) -> Result<()> {
+        let (run, epoch, start) = (state.run, state.position.epochs + 1, Instant::now());
+        let stage = if run.is_trial { format!("trying reg {}", run.reg) } else { "training".into() };
+        let (hyper, mut operations) = (Hyper { reg: run.reg, ..self.hyper }, 0);
+        let batches = self.batches;
+        batches.epoch(&mut rng(self.seed, Stream::Batches, epoch), |batch, number| {
+            if number < state.position.batches {
+                return Ok(());
+            }
+            let done = (epoch - 1) as f64 + number as f64 / batches.count() as f64;
+            self.observer.progress(&stage, done / schedule.expected_epochs(epoch) as f64)?;
+            if self.saver.as_ref().is_some_and(Saver::is_due) {
+                self.save(state);
+            }
+            operations += 12 * run.dim * batch.examples.len() * batch.candidates.ids.len();
+            state.position.batches += 1;
+            if state.trainer.step(batch, hyper).is_finite() { Ok(()) } else { Err(Error::Diverged { epoch }) }
+        })?;
+        state.cost = (start.elapsed().as_secs_f64(), operations);
+        state.trainer.average(if self.averages { (3.0 / (epoch + 1) as f32).clamp(0.25, 1.0) } else { 1.0 });
+        (state.position.epochs, state.position.batches) = (epoch, 0);
+        Ok(())
+    }
+
+    fn validate(&self, state: &mut State) -> Result<()> {
+        let (epoch, (seconds, operations)) = (state.position.epochs, state.cost);
+        let embedding = Embedding::new(self.cpu, self.graph, state.run.dim, state.trainer.averaged_weights());
+        if !embedding.is_finite() {
+            return Err(Error::Diverged { epoch });
+        }
+        let mrr = self.probe.as_ref().map(|probe| probe.mrr(&embedding));
+        if mrr.is_none_or(|mrr| state.position.curve.iter().all(|earlier| mrr > earlier.1)) {
+            state.best = Some(embedding);
+        }
+        if let Some(mrr) = mrr {
+            state.position.curve.push((epoch, mrr));
+            if !state.run.is_trial {
+                self.observer.observe(Event::Epoch { epoch, seconds, operations, mrr });
+            }
+        }
+        Ok(())
+    }
+
+    /// The last epoch is always looked at. That stays out of the checkpoint, because a longer run would not look there.
+    fn finish(&self, mut state: State) -> Result<Fitted> {
+        if state.position.curve.last().is_none_or(|last| last.0 < state.position.epochs) {
+            self.validate(&mut state)?;
+        }
+        let Position { epochs, curve, .. } = state.position;
+        let top = curve.iter().copied().reduce(|top, next| if next.1 > top.1 { next } else { top });
+        let (embedding, epoch) = (state.best.expect("an epoch was looked at"), top.map_or(epochs, |top| top.0));
+        Ok(Fitted { run: state.run, embedding, epoch, mrr: top.map(|top| top.1), curve })
+    }
+
+    fn save(&mut self, State { run, trainer, position, best, .. }: &State) {
+        if let Some(saver) = &mut self.saver {
+            saver.save(&self.trials, Snapshot { run: *run, position, trainer, best: best.as_ref() }, self.observer);
+        }
     }
 }

@@ -1,70 +1,145 @@
-//! Training ComplEx-N3: batches, the loop, and the search for the regularisation.
+//! Training ComplEx-N3: batches, the loop, its checkpoints, and the search for the regularisation.
 
 mod batches;
+mod checkpoint;
 mod fit;
+mod memory;
 mod options;
+mod schedule;
 mod tune;
 
+use std::time::{Duration, Instant};
+
+pub use checkpoint::Checkpoint;
 use kgask_compute::Hyper;
 pub use options::{Recipe, Summary, TrainOptions};
 
 use self::batches::Batches;
+use self::checkpoint::Saver;
 use self::fit::{Run, Session};
-use crate::control::{self, Observer, Result, counted};
+use self::schedule::Schedule;
+use crate::control::{self, Error, Fixed, Observer, Result, SILENT, Stream, counted, rng};
 use crate::embedding::Embedding;
-use crate::graph::{FEWEST_USEFUL, Graph, Split};
+use crate::graph::Graph;
 use crate::rank::Probe;
 
-/// Ranks in each validation: enough to see a change of 0.001.
-const VALIDATION_RANKS: usize = 20_000;
-const NEGATIVES: usize = 2048;
 /// Epochs at most when validation decides, and exactly when there is none.
 const MOST_EPOCHS: usize = 300;
 const UNVALIDATED_EPOCHS: usize = 50;
 
-/// Trains on the graph's training edges, and chooses what `options` leave open on its validation edges.
-pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<(Embedding, Summary)> {
-    let TrainOptions { recipe, relation_prediction, seed, .. } = *options;
-    let (dim, rate, reg, negatives) = match recipe {
-        Recipe::Grouped => (256, 0.2, None, NEGATIVES),
-        Recipe::Paper => (500, 0.1, Some(0.01), 0),
-    };
-    let (dim, rate, negatives) =
-        (options.dim.unwrap_or(dim), options.rate.unwrap_or(rate), options.negatives.unwrap_or(negatives));
+/// Weights, and how they came about.
+pub(crate) struct Trained {
+    pub embedding: Embedding,
+    pub summary: Summary,
+    /// Whether they are only the best that there was when the job was asked to stop.
+    pub interrupted: bool,
+}
 
-    let probe = Some(Probe::new(graph, Split::Valid).sample(VALIDATION_RANKS, seed))
-        .filter(|probe| probe.size() >= 2 * FEWEST_USEFUL);
-    if probe.is_none() {
-        let fewest = counted(FEWEST_USEFUL, "validation edge");
+impl Trained {
+    pub fn whole(self) -> Result<Self> {
+        if self.interrupted { Err(Error::Stopped(None)) } else { Ok(self) }
+    }
+}
+
+/// Trains on the graph's training edges, and chooses what `options` leave open on its validation edges.
+pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Trained> {
+    let mut summary = options.planned();
+    let batches = Batches::new(graph, summary.recipe, summary.negatives);
+    let (mut session, mut run) = prepare(graph, &batches, options, observer)?;
+    if session.probe.is_none() {
+        let fewest = counted(crate::graph::FEWEST_USEFUL, "validation edge");
         observer.warn(format!("with fewer than {fewest}, settings are not tuned and scores are not calibrated"));
     }
-    let batches = Batches::new(graph, recipe, negatives);
-    let session =
-        Session { graph, cpu: control::cpu()?, batches, probe, seed, averages: recipe == Recipe::Grouped, observer };
-    let epochs = options.epochs.unwrap_or(if session.probe.is_some() { MOST_EPOCHS } else { UNVALIDATED_EPOCHS });
-    let hyper = Hyper { rate, reg: tune::USUAL_REG, relation_prediction };
-    let mut run = Run { dim, hyper, epochs, stops_early: options.epochs.is_none(), is_trial: false };
-    match options.reg.or(reg) {
-        Some(reg) => run.hyper.reg = reg,
-        None if session.probe.is_some() => run.hyper.reg = tune::best_reg(&session, run)?,
-        None => {}
+    let searches = options.searches() && session.probe.is_some();
+    if let Some(checkpoint) = &options.checkpoint {
+        let settings = Fixed::default()
+            .with("the graph", graph.fingerprint())
+            .with("--recipe", control::word(summary.recipe))
+            .with("--dim", summary.dim)
+            .with("--reg", if searches { "searched".into() } else { summary.reg.to_string() })
+            .with("--learning-rate", summary.rate)
+            .with("--negatives", summary.negatives)
+            .with("--relation-prediction", summary.relation_prediction)
+            .with("--seed", summary.seed);
+        let (saver, trials) = Saver::new(checkpoint, settings, observer)?;
+        (session.saver, session.trials) = (Some(saver), trials);
     }
 
-    observer.note(format!("training at dim {dim} with reg {}, on {} kernels", run.hyper.reg, session.cpu.name()));
-    let fitted = session.fit(run)?;
-    let summary = Summary {
-        recipe,
-        dim,
-        reg: run.hyper.reg,
-        rate,
-        negatives,
-        relation_prediction,
-        missing: options.missing,
-        seed,
-        epochs: fitted.epoch,
-        valid_mrr: fitted.mrr,
-        curve: fitted.curve,
-        calibrated: session.probe.is_some(),
+    let mut fit = || {
+        if searches {
+            run.reg = tune::best_reg(&mut session, run)?;
+        }
+        observer.note(format!("training at dim {} with reg {}, on {} kernels", run.dim, run.reg, session.cpu.name()));
+        session.fit(run)
     };
-    Ok((fitted.embedding, summary))
+    let (fitted, interrupted) = match fit() {
+        Err(stopped @ Error::Stopped(_)) => (session.salvage.ok_or(stopped)?, true),
+        fitted => (fitted?, false),
+    };
+    (summary.dim, summary.reg, summary.epochs) = (fitted.run.dim, fitted.run.reg, fitted.epoch);
+    (summary.valid_mrr, summary.curve, summary.calibrated) = (fitted.mrr, fitted.curve, fitted.mrr.is_some());
+    Ok(Trained { embedding: fitted.embedding, summary, interrupted })
+}
+
+fn prepare<'a>(
+    graph: &'a Graph,
+    batches: &'a Batches,
+    options: &TrainOptions,
+    observer: &'a dyn Observer,
+) -> Result<(Session<'a>, Run)> {
+    let Summary { recipe, dim, reg, rate, relation_prediction, seed, .. } = options.planned();
+    memory::require(graph, batches, dim)?;
+    let probe = Probe::for_validation(graph, seed);
+    let epochs = options.epochs.unwrap_or(if probe.is_some() { MOST_EPOCHS } else { UNVALIDATED_EPOCHS });
+    let session = Session {
+        graph,
+        cpu: control::cpu()?,
+        batches,
+        probe,
+        hyper: Hyper { rate, reg, relation_prediction },
+        seed,
+        averages: recipe == Recipe::Grouped,
+        observer,
+        saver: None,
+        trials: Vec::new(),
+        salvage: None,
+    };
+    Ok((session, Run { dim, reg, epochs, stops_early: options.epochs.is_none(), is_trial: false }))
+}
+
+/// What training costs on this machine.
+pub(crate) struct Pace {
+    /// The likely length of one run.
+    pub seconds: f64,
+    /// Floating-point operations in a second.
+    pub rate: f64,
+}
+
+/// Times the first steps of a run.
+pub(crate) fn pace(graph: &Graph, options: &TrainOptions) -> Result<Pace> {
+    const WARM_UP_STEPS: usize = 2;
+    const TIMED: Duration = Duration::from_millis(400);
+    /// What validation adds.
+    const OVERHEAD: f64 = 1.15;
+    let planned = options.planned();
+    let batches = Batches::new(graph, planned.recipe, planned.negatives);
+    let (session, run) = prepare(graph, &batches, options, SILENT)?;
+    let (mut trainer, mut steps, mut cells, mut start) = (session.trainer(run.dim), 0, 0, Instant::now());
+    while steps <= batches.count().max(WARM_UP_STEPS) {
+        let timing = batches.epoch(&mut rng(0, Stream::Batches, 0), |batch, _| {
+            if steps == WARM_UP_STEPS {
+                (cells, start) = (0, Instant::now());
+            }
+            trainer.step(batch, session.hyper);
+            (steps, cells) = (steps + 1, cells + batch.examples.len() * batch.candidates.ids.len());
+            if steps > WARM_UP_STEPS && start.elapsed() > TIMED { Err(Error::Stopped(None)) } else { Ok(()) }
+        });
+        if timing.is_err() {
+            break;
+        }
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    let epoch = seconds / (steps - WARM_UP_STEPS) as f64 * batches.count() as f64;
+    let epochs = Schedule::new(run, &batches, session.probe.as_ref()).expected_epochs(schedule::USUAL_EPOCHS);
+    Ok(Pace { seconds: OVERHEAD * epoch * epochs as f64, rate: (12 * run.dim * cells) as f64 / seconds })
 }

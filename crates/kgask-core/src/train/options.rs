@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Checkpoint;
+use super::tune::USUAL_REG;
 use crate::control::{Error, Result, limits};
 
 /// How an epoch is cut into batches. The loss is the same.
@@ -37,9 +39,39 @@ pub struct TrainOptions {
     pub missing: Option<f64>,
     /// Decides every random choice.
     pub seed: u64,
+    /// Where to save the state from time to time.
+    pub checkpoint: Option<Checkpoint>,
 }
 
 impl TrainOptions {
+    /// The settings, with the recipe's own for those that are left open.
+    pub(crate) fn planned(&self) -> Summary {
+        let Self { recipe, relation_prediction, missing, seed, .. } = *self;
+        let (dim, rate, reg, negatives) = match recipe {
+            Recipe::Grouped => (256, 0.2, USUAL_REG, 2048),
+            Recipe::Paper => (500, 0.1, 0.01, 0),
+        };
+        Summary {
+            recipe,
+            dim: self.dim.unwrap_or(dim),
+            reg: self.reg.unwrap_or(reg),
+            rate: self.rate.unwrap_or(rate),
+            negatives: self.negatives.unwrap_or(negatives),
+            relation_prediction,
+            missing,
+            seed,
+            epochs: 0,
+            valid_mrr: None,
+            curve: Vec::new(),
+            calibrated: false,
+        }
+    }
+
+    /// Whether the regularisation is left to the validation edges.
+    pub(super) fn searches(&self) -> bool {
+        self.reg.is_none() && self.recipe == Recipe::Grouped
+    }
+
     /// Refuses settings that are out of range.
     pub fn check(&self) -> Result<()> {
         let require = |holds: bool, name, range: &str| {

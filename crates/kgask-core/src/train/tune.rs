@@ -1,9 +1,5 @@
 //! Finding the regularisation, which matters more than any other setting and differs by graph.
 
-use std::collections::BTreeMap;
-
-use kgask_compute::Hyper;
-
 use super::fit::{Run, Session};
 use crate::control::Result;
 
@@ -19,21 +15,22 @@ const TRIAL_EPOCHS: [usize; 2] = [4, 100];
 const CORRECTION: f32 = 1.2;
 
 /// Climbs by factors of two to a trial that beats both neighbours, and takes the top of the parabola through the three.
-pub(super) fn best_reg(session: &Session, run: Run) -> Result<f32> {
+pub(super) fn best_reg(session: &mut Session, run: Run) -> Result<f32> {
     let dim = run.dim.min(TRIAL_DIM);
     let epochs = (TRIAL_OPERATIONS / (12 * dim * session.batches.cells()))
         .clamp(TRIAL_EPOCHS[0], TRIAL_EPOCHS[1])
         .min(run.epochs);
     let reg = |doublings: f32| USUAL_REG * doublings.exp2();
-    let mut tried = BTreeMap::new();
     let mut mrr_at = |doublings: i32| -> Result<f64> {
-        if let Some(&mrr) = tried.get(&doublings) {
+        let trial = Run { dim, reg: reg(doublings as f32), epochs, stops_early: true, is_trial: true };
+        if let Some(&(_, mrr)) = session.trials.iter().find(|(tried, _)| *tried == trial) {
             return Ok(mrr);
         }
-        let hyper = Hyper { reg: reg(doublings as f32), ..run.hyper };
-        let mrr = session.fit(Run { dim, hyper, epochs, stops_early: true, is_trial: true })?.mrr.unwrap_or(0.0);
-        session.observer.note(format!("trial with reg {}: validation MRR {mrr:.4}", hyper.reg));
-        tried.insert(doublings, mrr);
+        let fitted = session.fit(trial)?;
+        let mrr = fitted.mrr.unwrap_or(0.0);
+        session.observer.note(format!("trial with reg {}: validation MRR {mrr:.4}", trial.reg));
+        session.trials.push((trial, mrr));
+        session.offer(fitted);
         Ok(mrr)
     };
 

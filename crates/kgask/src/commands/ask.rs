@@ -10,7 +10,7 @@ use super::{prompt, report_bad_lines};
 use crate::Outcome;
 use crate::cli::Ask;
 use crate::console::Console;
-use crate::output::{self, Format, Sheet, row};
+use crate::output::{self, Format, row};
 use crate::render::{self, ANSWER_HEADINGS, answer_row};
 
 pub fn run(args: Ask, console: &Console) -> Outcome {
@@ -20,7 +20,15 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         _ => Filter::All,
     };
     let (solving, lists) = (args.method.solving(), args.method.lists()?);
-    let request = Request { top: args.top, proofs: args.proofs, filter, rank_by: args.rank_by, solving, lists };
+    let request = Request {
+        top: args.top,
+        proofs: args.proofs,
+        filter,
+        rank_by: args.rank_by,
+        solving,
+        lists,
+        ..Request::default()
+    };
     request.check()?;
     let model = Model::load(&args.model)?;
     if !model.summary().calibrated {
@@ -44,13 +52,11 @@ pub struct Asker<'a> {
 
 impl Asker<'_> {
     pub fn ask(&self, query: &str) -> Outcome {
-        let section = |filter: Filter| {
-            self.model.ask(query, &Request { filter, ..self.request.clone() }).map(|result| (filter, result))
-        };
-        // A table lists the two apart, or hundreds of known answers would hide every prediction.
         let sections = match (self.format, self.request.filter) {
-            (Format::Table, Filter::All) => vec![section(Filter::Known)?, section(Filter::Novel)?],
-            (_, filter) => vec![section(filter)?],
+            (Format::Table, Filter::All) => {
+                [Filter::Known, Filter::Novel].into_iter().zip(self.model.ask_apart(query, &self.request)?).collect()
+            }
+            (_, filter) => vec![(filter, self.model.ask(query, &self.request)?)],
         };
         let titled = sections.into_iter().map(|(filter, result)| match filter {
             Filter::Known if result.known_count > result.answers.len() => {
@@ -95,7 +101,7 @@ impl Asker<'_> {
 
     fn batch(&self, path: &Path, format: Format) -> Outcome {
         let (mut lines, mut failed) = (Input::open(path)?.lines(), 0);
-        let mut sheet = Sheet::new(format, &[&["line"][..], &ANSWER_HEADINGS].concat())?;
+        let mut sheet = output::sheet(format, &[&["line"][..], &ANSWER_HEADINGS].concat())?;
         while let batch @ [_, ..] = &self.model.ask_batch(&mut lines, &self.request)?[..] {
             for line in batch {
                 if let Some(error) = &line.error {

@@ -11,7 +11,7 @@ use crate::output::{self, Cell, row};
 
 const METRICS: [&str; 5] = ["mrr", "hits1", "hits3", "hits10", "count"];
 
-fn metrics_row(name: &str, metrics: Metrics) -> Vec<Cell> {
+pub fn metrics_row(name: &str, metrics: Metrics) -> Vec<Cell> {
     row![name, metrics.mrr, metrics.hits1, metrics.hits3, metrics.hits10, metrics.count]
 }
 

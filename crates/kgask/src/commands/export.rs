@@ -5,11 +5,14 @@ use serde::Serialize;
 
 use crate::Outcome;
 use crate::cli::{Export, Exported};
-use crate::output::{Cell, Format, Sheet, row};
+use crate::output::{self, Cell, Format, row};
 
 pub fn run(args: Export) -> Outcome {
     let model = Model::load(&args.model)?;
     let (graph, embedding) = (model.graph(), model.embedding());
+    let directions = graph
+        .relations()
+        .flat_map(|(id, it)| [(&it.name[..], "forward", id.forward()), (&it.name[..], "inverse", id.backward())]);
     match args.what {
         Exported::Entities => {
             let rows =
@@ -17,15 +20,24 @@ pub fn run(args: Export) -> Outcome {
             write_vectors(args.format, ["id", "name", "kind"], embedding.dim(), rows)?;
         }
         Exported::Relations => {
-            let rows = graph.relations().flat_map(|(id, relation)| {
-                [(id.forward(), "forward"), (id.backward(), "inverse")]
-                    .map(|(directed, word)| ([&relation.name[..], word], embedding.relation(directed).to_vec()))
-            });
+            let rows = directions
+                .map(|(name, direction, directed)| ([name, direction], embedding.relation(directed).to_vec()));
             write_vectors(args.format, ["relation", "direction"], embedding.dim(), rows)?;
+        }
+        Exported::Mask => {
+            let mut sheet = output::sheet(args.format, &["relation", "direction", "id"])?;
+            for (name, direction, directed) in directions {
+                for id in graph.range(directed).iter().map(|&entity| graph.id(entity)) {
+                    let json = serde_json::json!({ "relation": name, "direction": direction, "id": id });
+                    sheet.write(&json, || [row![name, direction, id]])?;
+                }
+            }
+            sheet.finish()?;
         }
         Exported::Edges => {
             let edges = model.predicted_edges(&args.relation, args.min_score)?;
-            let mut sheet = Sheet::new(args.format, &["head", "relation", "tail", "score", "head_name", "tail_name"])?;
+            let mut sheet =
+                output::sheet(args.format, &["head", "relation", "tail", "score", "head_name", "tail_name"])?;
             for edge in edges {
                 sheet.write(&edge, || {
                     [row![edge.head, edge.relation, edge.tail, edge.score, edge.head_name, edge.tail_name]]
@@ -52,7 +64,7 @@ fn write_vectors<'a, const N: usize>(
     rows: impl Iterator<Item = ([&'a str; N], Vec<f32>)>,
 ) -> io::Result<()> {
     let parts = ["re", "im"].into_iter().flat_map(|part| (0..dim).map(move |k| format!("{part}{k}")));
-    let mut sheet = Sheet::new(format, &headings.into_iter().map(String::from).chain(parts).collect::<Vec<_>>())?;
+    let mut sheet = output::sheet(format, &headings.into_iter().map(String::from).chain(parts).collect::<Vec<_>>())?;
     for (labels, vector) in rows {
         let json =
             Vector { labels: headings.into_iter().zip(labels).collect(), re: &vector[..dim], im: &vector[dim..] };

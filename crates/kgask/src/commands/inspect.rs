@@ -1,9 +1,7 @@
 use std::io::{self, Write};
 
-use kgask_core::Model;
 use kgask_core::audit::Audit;
 use kgask_core::control::{counted, grouped};
-use kgask_core::graph::{Graph, GraphOptions};
 
 use crate::Outcome;
 use crate::cli::Inspect;
@@ -11,14 +9,7 @@ use crate::console::Console;
 use crate::output::{self, Format, row};
 
 pub fn run(Inspect { files, format }: Inspect, console: &Console) -> Outcome {
-    let audit = match &files.edges[..] {
-        [path] if Model::is_at(path) => Audit::of(Model::load(path)?.graph()),
-        _ => Audit::of(&Graph::build(
-            files.sources().read(console)?,
-            &GraphOptions { symmetric: files.symmetric, hold_out: None },
-            console,
-        )?),
-    };
+    let audit = Audit::of(&files.graph(console)?);
     let headings = ["relation", "head", "tail", "train", "valid", "test", "self_loops", "mirrored_pairs", "symmetric"];
     let relations = audit.by_relation.iter().map(|it| {
         row![

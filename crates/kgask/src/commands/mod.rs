@@ -8,18 +8,25 @@ mod export;
 mod fetch;
 mod inspect;
 mod prompt;
+mod sample;
 mod schema;
 mod score;
 mod search;
+mod split;
+mod study;
 mod train;
 
+use std::io::Write;
+
+use clap::CommandFactory;
 use kgask_core::Model;
 use kgask_core::control::counted;
+use kgask_core::graph::Graph;
 use kgask_core::query::EntityLists;
 use kgask_core::read::{Input, Sources, read_list};
 use kgask_core::solve::Solving;
 
-use crate::cli::{Command, GraphFiles, MethodOptions};
+use crate::cli::{Cli, Command, GraphFiles, MethodOptions};
 use crate::console::Console;
 use crate::{Failure, Outcome};
 
@@ -38,10 +45,25 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Convert(args) => convert::run(args, console),
         Command::Fetch(args) => fetch::run(args, console),
         Command::Export(args) => export::run(args),
+        Command::Split(args) => split::run(args, console),
+        Command::Sample(args) => sample::run(args, console),
+        Command::Study(args) => study::run(args, console),
+        Command::Report(args) => Ok(kgask_core::report::write(&args.studies, &args.out)?),
+        Command::Completions { shell } => {
+            // The generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kgask", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
     }
 }
 
 impl GraphFiles {
+    /// The graph of a model, or of edge files with only the splits that they come in.
+    fn graph(&self, console: &Console) -> kgask_core::Result<Graph> {
+        kgask_core::model::graph_of(&self.sources(), &self.symmetric, console)
+    }
+
     fn sources(&self) -> Sources {
         Sources {
             edges: self.edges.clone(),

@@ -6,12 +6,12 @@ use super::report_bad_lines;
 use crate::Outcome;
 use crate::cli::Score;
 use crate::console::Console;
-use crate::output::{Sheet, row};
+use crate::output::{self, row};
 
 pub fn run(args: Score, console: &Console) -> Outcome {
     let model = Model::load(&args.model)?;
     let (mut rows, mut failed) = (EdgeRows::new(Input::open(&args.triples)?, args.columns.columns.as_ref())?, 0);
-    let mut sheet = Sheet::new(args.format, &["head", "relation", "tail", "score", "known", "raw", "error"])?;
+    let mut sheet = output::sheet(args.format, &["head", "relation", "tail", "score", "known", "raw", "error"])?;
     while let batch @ [_, ..] = &model.score_batch(&mut rows, &mut failed)?[..] {
         for scored in batch {
             scored

@@ -1,6 +1,7 @@
 use kgask_core::Model;
-use kgask_core::control::{Observer, Output};
+use kgask_core::control::Observer;
 use kgask_core::graph::{Graph, GraphOptions};
+use kgask_core::model::Destination;
 use kgask_core::train::TrainOptions;
 
 use crate::cli::{Device, Train};
@@ -16,13 +17,24 @@ pub fn run(args: Train, console: &Console) -> Outcome {
             "--device cuda: this release has no CUDA back end; leave the option out to train on the CPU".into(),
         ));
     }
-    let options = TrainOptions { recipe, dim, reg, epochs, rate, negatives, relation_prediction, missing, seed };
+    let options = TrainOptions {
+        recipe,
+        dim,
+        reg,
+        epochs,
+        rate,
+        negatives,
+        relation_prediction,
+        missing,
+        seed,
+        checkpoint: None,
+    };
     options.check()?;
-    let out = Output::for_model(&args.out)?;
+    let out = Destination::new(&args.out, args.checkpoint.as_deref(), args.resume)?;
     let raw = args.files.sources().read(console)?;
     let graph = Graph::build(raw, &GraphOptions { symmetric: args.files.symmetric, hold_out: Some(seed) }, console)?;
-    let model = Model::train(graph, &options, console)?;
-    model.save(&out)?;
+    console.catch_interrupts()?;
+    let model = Model::train_to(&out, graph, &options, console)?;
     console.clear();
     console.note(format!("wrote {}; `kgask schema` lists what it can be asked about", args.out.display()));
     let summary = model.summary();

@@ -1,13 +1,14 @@
 //! CQD-Beam as published: the best k entities for each path, on scaled scores.
 
-use rayon::prelude::*;
+use kgask_compute::{Row, Scan};
 
-use super::{Solved, Step, Steps, check_tree, combine, refuse, truths};
-use crate::control::Result;
+use super::row::RawRow;
+use super::{Solved, Step, Steps, check_tree, combine, refuse};
+use crate::control::{Result, Stop};
 use crate::graph::EntityId;
 use crate::model::Model;
 use crate::query::{Hop, NodeId, Op, Plan, Query};
-use crate::solve::{Scaling, Scores, Solving, TNorm, strongest};
+use crate::solve::{Scaling, Solving, TNorm, strongest};
 
 const METHOD: &str = "the published beam";
 
@@ -22,7 +23,7 @@ pub(in crate::solve) fn published_beam<'a>(model: &Model, query: &'a Query, solv
     if solving.scaling == Scaling::Raw && (0..plan.len()).any(needs_truths) {
         return refuse(METHOD, "raw scores exceed 1, which `not` and the product's `or` cannot take");
     }
-    let mut search = Search { model, plan, solving, steps: Steps::new() };
+    let mut search = Search { model, plan, stop: &query.stop, solving, steps: Steps::new() };
     let scores = search.scores(plan.root, usize::MAX);
     Ok(Solved { plan, scores, steps: search.steps })
 }
@@ -30,6 +31,7 @@ pub(in crate::solve) fn published_beam<'a>(model: &Model, query: &'a Query, solv
 struct Search<'a> {
     model: &'a Model,
     plan: &'a Plan,
+    stop: &'a Stop,
     solving: Solving,
     steps: Steps,
 }
@@ -45,8 +47,7 @@ impl Search<'_> {
     }
 
     fn hop(&mut self, node: NodeId, hop: &Hop, per_path: usize) -> Vec<f32> {
-        const ROWS_AT_ONCE: usize = 64;
-        let (graph, Solving { beam, t_norm, .. }) = (&self.model.graph, self.solving);
+        let (graph, beam) = (&self.model.graph, self.solving.beam);
         // On a chain, each path has its own beam. Where paths meet, there is one.
         let (each_path, in_all) = match self.plan.op(hop.source) {
             Op::Hop(_) => (beam, usize::MAX),
@@ -60,12 +61,17 @@ impl Search<'_> {
         );
 
         let (mut scores, mut steps) = (vec![0.0; graph.entity_count()], vec![None; graph.entity_count()]);
-        for sources in sources.chunks(ROWS_AT_ONCE) {
-            for (&(source, score), row) in sources.iter().zip(self.rows(hop, sources, per_path)) {
-                for (entity, truth) in row {
-                    let reached = if self.plan.is_anchor(hop.source) { truth } else { t_norm.and(score, truth) };
-                    if reached > scores[entity.index()] {
-                        (scores[entity.index()], steps[entity.index()]) = (reached, Some(Step { source, truth }));
+        let range = graph.range(hop.directed);
+        if !range.is_empty() {
+            let scan = self.model.embedding.kept_scan(graph, hop.directed);
+            for sources in sources.chunks(scan.rows_in_a_moment()) {
+                self.stop.unwind_if_raised();
+                for best in self.spread(&scan, hop, sources, per_path) {
+                    for (at, entity) in range.iter().enumerate() {
+                        if best.scores[at] > scores[entity.index()] {
+                            let step = Step { source: best.sources[at], truth: best.truths[at] };
+                            (scores[entity.index()], steps[entity.index()]) = (best.scores[at], Some(step));
+                        }
                     }
                 }
             }
@@ -74,25 +80,58 @@ impl Search<'_> {
         scores
     }
 
-    /// Each source's best `most` entities, with their truths.
-    fn rows(&self, hop: &Hop, sources: &[(EntityId, f32)], most: usize) -> Vec<Scores> {
-        const ROWS_PER_TASK: usize = 8;
-        let (graph, embedding, scaling) = (&self.model.graph, &self.model.embedding, self.solving.scaling);
-        let (table, range) = (embedding.table(), graph.range(hop.directed));
-        let rows = |sources: &[(EntityId, f32)]| {
-            let queries = embedding.cpu.queries(
-                table,
-                sources.iter().map(|(source, _)| source.0),
-                embedding.relation(hop.directed),
-            );
-            let mut raw = vec![0.0; sources.len() * range.len()];
-            embedding.cpu.scores(table, &queries, EntityId::raw(range), &mut raw);
-            let row = |(at, &(source, _)): (usize, &(EntityId, f32))| {
-                let row = range.iter().copied().zip(raw.iter().skip(at).step_by(sources.len()).copied());
-                truths(row, graph.excluded(hop.directed, source), scaling, most)
-            };
-            sources.iter().enumerate().map(row).collect::<Vec<_>>()
+    /// For each run of sources, the best that it reaches through the `per_path` best entities of each.
+    fn spread(&self, scan: &Scan, hop: &Hop, sources: &[(EntityId, f32)], per_path: usize) -> Vec<Best> {
+        let (Model { graph, embedding, .. }, scaling) = (self.model, self.solving.scaling);
+        let range = graph.range(hop.directed);
+        // A raw score may exceed 1, and an anchor must not cap it.
+        let t_norm = if self.plan.is_anchor(hop.source) { TNorm::Product } else { self.solving.t_norm };
+        let row =
+            |&(source, _): &(EntityId, f32)| Row { excluded: None, ..embedding.row(graph, hop.directed, source, &[]) };
+        let rows: Vec<Row> = sources.iter().map(row).collect();
+        let nothing = || Best {
+            scores: vec![0.0; range.len()],
+            sources: vec![EntityId(0); range.len()],
+            truths: vec![0.0; range.len()],
         };
-        sources.par_chunks(ROWS_PER_TASK).flat_map_iter(rows).collect()
+        scan.fold(
+            &rows,
+            nothing,
+            #[inline(always)]
+            |best, at, scores| {
+                let (source, score) = sources[at];
+                let row = RawRow::new(scores, range, graph.excluded(hop.directed, source));
+                if per_path < range.len() {
+                    for (at, truth) in row.best(embedding.cpu, scaling, per_path) {
+                        best.offer(at, source, &[truth], |truth| t_norm.and(score, truth));
+                    }
+                } else if t_norm == TNorm::Product {
+                    best.offer(0, source, row.truths(embedding.cpu, scaling), |truth| TNorm::Product.and(score, truth));
+                } else {
+                    best.offer(0, source, row.truths(embedding.cpu, scaling), |truth| TNorm::Godel.and(score, truth));
+                }
+            },
+        )
+    }
+}
+
+/// For each position in a range, its best score and the step that gives it.
+struct Best {
+    scores: Vec<f32>,
+    sources: Vec<EntityId>,
+    truths: Vec<f32>,
+}
+
+impl Best {
+    /// Offers the edges from `source` to the positions from `first` on. Written without a branch, so that it vectorises.
+    #[inline(always)]
+    fn offer(&mut self, first: usize, source: EntityId, truths: &[f32], reach: impl Fn(f32) -> f32) {
+        let kept = self.scores[first..].iter_mut().zip(&mut self.sources[first..]).zip(&mut self.truths[first..]);
+        for (((best, best_source), best_truth), &truth) in kept.zip(truths) {
+            let is_better = reach(truth) > *best;
+            *best = if is_better { reach(truth) } else { *best };
+            best_source.0 = if is_better { source.0 } else { best_source.0 };
+            *best_truth = if is_better { truth } else { *best_truth };
+        }
     }
 }

@@ -5,7 +5,8 @@ use kgask_compute::sigmoid;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use super::{Solved, Step, Steps, check_tree, combine, refuse, truths};
+use super::row::RawRow;
+use super::{Solved, Step, Steps, check_tree, combine, refuse};
 use crate::control::{Result, Stream, rng};
 use crate::graph::EntityId;
 use crate::model::Model;
@@ -40,10 +41,12 @@ pub(in crate::solve) fn continuous<'a>(model: &Model, query: &'a Query, t_norm: 
         let (source, range) = (search.explain(hop, &mut steps), graph.range(hop.directed));
         let before = hop.var.map_or(1.0, |_| search.scores[hop.source]);
         let (mut scores, mut own) = (vec![0.0; graph.entity_count()], vec![None; graph.entity_count()]);
-        let row = range.iter().copied().zip(embedding.dot(&search.query(hop), range));
+        let mut raw = embedding.dot(&search.query(hop), range);
         // Sigmoids of good scores are all near 1, so an intersection of them would rank by its weakest part alone.
         let excluded = graph.excluded(hop.directed, source).filter(|_| hop.var.is_none());
-        for (entity, truth) in truths(row, excluded, Scaling::Minmax, usize::MAX) {
+        for (entity, &truth) in
+            range.iter().zip(RawRow::new(&mut raw, range, excluded).truths(embedding.cpu, Scaling::Minmax))
+        {
             (scores[entity.index()], own[entity.index()]) = (t_norm.and(before, truth), Some(Step { source, truth }));
         }
         steps.insert(node, own);

@@ -2,13 +2,13 @@
 
 mod beam;
 mod continuous;
+mod row;
 
 pub(super) use beam::published_beam;
 pub(super) use continuous::continuous;
 use hashbrown::HashMap;
-use kgask_compute::sigmoid;
 
-use super::{Derivation, Pool, Scaling, Scores, Solver, TNorm, strongest};
+use super::{Derivation, Pool, Scores, Solver, TNorm};
 use crate::control::{Error, Result};
 use crate::graph::EntityId;
 use crate::query::{NodeId, Op, Plan};
@@ -43,30 +43,6 @@ fn check_tree(plan: &Plan, method: &str) -> Result<()> {
         Op::Hop(hop) if hop.atom.known => refuse(method, "it does not use the graph's edges, which `known` asks for"),
         _ => Ok(()),
     })
-}
-
-/// The best `most` of one row of raw scores, scaled to truths.
-fn truths(
-    row: impl Iterator<Item = (EntityId, f32)>,
-    excluded: Option<EntityId>,
-    scaling: Scaling,
-    most: usize,
-) -> Scores {
-    let mut row: Scores = row.filter(|&(entity, _)| Some(entity) != excluded).collect();
-    let (least, greatest) =
-        row.iter().fold((f32::MAX, f32::MIN), |(least, most), &(_, score)| (least.min(score), most.max(score)));
-    if most < row.len() {
-        row = strongest(row, most);
-    }
-    for (_, score) in &mut row {
-        *score = match scaling {
-            Scaling::Sigmoid => sigmoid(*score),
-            Scaling::Minmax if greatest > least => (*score - least) / (greatest - least),
-            Scaling::Minmax => 1.0,
-            Scaling::Raw | Scaling::Calibrated => score.max(0.0),
-        };
-    }
-    row
 }
 
 /// The score of each of `count` entities at `node`, given those of the hops.

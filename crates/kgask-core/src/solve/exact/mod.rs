@@ -17,6 +17,7 @@ pub(super) use self::spread::no_data_rate;
 use super::t_norm::SLACK;
 use super::{Derivation, Pool, Scores, Solver, TNorm, entities_of, score_in, strongest};
 use crate::calibrate::MOST_LIKELY;
+use crate::control::Stop;
 use crate::graph::{EntityId, Split};
 use crate::model::Model;
 use crate::query::{Hop, NodeId, Op, Plan, Query, Var};
@@ -46,6 +47,7 @@ impl Settings {
 pub(crate) struct Evaluator<'a> {
     model: &'a Model,
     plan: &'a Plan,
+    stop: &'a Stop,
     settings: Settings,
     spreader: Spreader<'a>,
     /// The value of each variable that a branch has fixed.
@@ -63,10 +65,11 @@ pub(crate) struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(model: &'a Model, query: &'a Query, settings: Settings) -> Self {
         let (plan, fixed) = (&query.plan, vec![EntityId(0); query.variables.len()]);
-        let spreader = Spreader::new(model, settings);
+        let spreader = Spreader::new(model, settings, &query.stop);
         Self {
             model,
             plan,
+            stop: &query.stop,
             settings,
             spreader,
             fixed,
@@ -79,6 +82,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn evaluate(&mut self, node: NodeId, demand: Demand) -> Scores {
+        self.stop.unwind_if_raised();
         if demand.lowest_floor() >= 1.0 {
             return Vec::new();
         }
@@ -390,5 +394,9 @@ impl Solver for Evaluator<'_> {
 
     fn is_exact(&self) -> bool {
         self.exact
+    }
+
+    fn renew(&mut self) {
+        self.branch_work = 0;
     }
 }

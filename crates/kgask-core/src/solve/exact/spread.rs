@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::{Demand, Settings, best_by_entity, merge};
 use crate::calibrate::MOST_LIKELY;
+use crate::control::Stop;
 use crate::graph::{Directed, EntityId, Graph, Split};
 use crate::model::{Link, Model};
 use crate::solve::{Scores, TNorm, strongest};
@@ -65,14 +66,15 @@ pub(in crate::solve) fn no_data_rate(
 pub(super) struct Spreader<'a> {
     model: &'a Model,
     settings: Settings,
+    stop: &'a Stop,
     /// Probabilities by tail position; NaN where not yet scored.
     rows: HashMap<(Directed, u32), Vec<f32>>,
     coverage: HashMap<Directed, Coverage>,
 }
 
 impl<'a> Spreader<'a> {
-    pub fn new(model: &'a Model, settings: Settings) -> Self {
-        Self { model, settings, rows: HashMap::new(), coverage: HashMap::new() }
+    pub fn new(model: &'a Model, settings: Settings, stop: &'a Stop) -> Self {
+        Self { model, settings, stop, rows: HashMap::new(), coverage: HashMap::new() }
     }
 
     /// The hop's scores and the work that they took. Only the `predicted_rows` best sources start predicted edges.
@@ -251,6 +253,7 @@ impl<'a> Spreader<'a> {
 
     /// The truths of edges that are not known, as `[tail][head]`.
     pub fn truths(&mut self, link: Link, negated: bool, heads: &[u32], tails: &[u32]) -> Vec<f32> {
+        self.stop.unwind_if_raised();
         let mut truths = match *heads {
             [head] if tails.len() >= WORTH_KEEPING => self.kept_row(link, head, tails),
             _ => link.probabilities(heads, tails),

@@ -1,9 +1,12 @@
 //! The command line. The doc comments are the help.
 
+mod experiments;
+
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub use experiments::{Report, Sample, SplitEdges, Study};
 use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::fetch::DATASETS;
 use kgask_core::graph::Split;
@@ -50,6 +53,16 @@ pub enum Command {
     Convert(Convert),
     /// Download a published graph, which other commands then take by name
     Fetch(Fetch),
+    /// Divide a graph into training, validation and test edges
+    Split(SplitEdges),
+    /// Draw queries from a graph, with their easy and hard answers
+    Sample(Sample),
+    /// Find out which kinds of question can be trusted on a graph, and write a report
+    Study(Study),
+    /// Set the results of several studies side by side
+    Report(Report),
+    /// Print a script that completes kgask's commands and options in your shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -131,6 +144,12 @@ pub struct Train {
     /// Decides every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// Go on from the checkpoint of an interrupted run, if there is one
+    #[arg(long)]
+    pub resume: bool,
+    /// Keep the checkpoint here, also at the end [default: MODEL.checkpoint, until the model is written]
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
     /// Where to compute; this release has the CPU only
     #[arg(long, value_enum, default_value_t = Device::Auto)]
     pub device: Device,
@@ -257,6 +276,8 @@ pub enum Exported {
     Entities,
     /// The vectors of each relation and of its inverse
     Relations,
+    /// The entities that each relation and its inverse can reach, which are all that ranks count
+    Mask,
     /// The likely edges that the graph lacks
     Edges,
 }

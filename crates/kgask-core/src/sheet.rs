@@ -1,0 +1,158 @@
+//! Rows of results as a table, JSON, TSV or CSV.
+
+use std::io::{self, BufWriter, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+
+/// How results are printed.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[allow(missing_docs)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    Tsv,
+    Csv,
+}
+
+/// One value of a row.
+#[derive(Clone)]
+pub enum Cell {
+    /// Text, which stays text in a spreadsheet.
+    Text(String),
+    /// In a table, with commas between its thousands.
+    Count(usize),
+    /// In a table, four decimals; elsewhere all that it has.
+    Number(f64),
+    /// In a table, as in a proof.
+    Score(f32),
+}
+
+macro_rules! cell_from {
+    ($($type:ty => $make:expr),+) => {
+        $(impl From<$type> for Cell {
+            fn from(value: $type) -> Self {
+                $make(value)
+            }
+        })+
+    };
+}
+cell_from!(String => Cell::Text, usize => Cell::Count, f64 => Cell::Number, f32 => Cell::Score);
+cell_from!(&str => |text: &str| Cell::Text(text.into()), &String => |text: &String| Cell::Text(text.clone()));
+cell_from!(bool => |flag: bool| Cell::Text(flag.to_string()), u64 => |count| Cell::Count(count as usize));
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Text(String::new()), Into::into)
+    }
+}
+
+/// A row of cells from values of any of their types.
+#[macro_export]
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::sheet::Cell::from($value)),*] };
+}
+
+impl Cell {
+    fn for_people(self) -> comfy_table::Cell {
+        let number = match self {
+            Self::Text(text) => return text.into(),
+            Self::Count(count) => crate::control::grouped(count),
+            Self::Number(number) => format!("{number:.4}"),
+            Self::Score(score) => crate::solve::show_score(score),
+        };
+        comfy_table::Cell::new(number).set_alignment(CellAlignment::Right)
+    }
+
+    fn for_programs(self) -> String {
+        match self {
+            // A spreadsheet would run such a text as a formula.
+            Self::Text(text)
+                if text.starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite) =>
+            {
+                format!("'{text}")
+            }
+            Self::Text(text) => text,
+            Self::Count(count) => count.to_string(),
+            Self::Number(number) => number.to_string(),
+            Self::Score(score) => score.to_string(),
+        }
+    }
+}
+
+/// Rows that go out as they come; only a table waits for them all. In JSON each is a line of its own.
+pub struct Sheet<W: Write>(Sink<W>);
+
+enum Sink<W: Write> {
+    Table(Box<Table>, W),
+    Separated(Box<csv::Writer<W>>),
+    Json(BufWriter<W>),
+}
+
+/// Keeps the kind of the error, so that a closed pipe is still known for one.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}
+
+impl<W: Write> Sheet<W> {
+    /// Starts with the headings, which JSON has no use for.
+    pub fn new(out: W, format: Format, headings: &[impl AsRef<str>]) -> io::Result<Self> {
+        let headings = headings.iter().map(AsRef::as_ref);
+        Ok(Self(match format {
+            Format::Json => Sink::Json(BufWriter::with_capacity(1 << 16, out)),
+            Format::Table => {
+                let mut table = Table::new();
+                table.load_preset(presets::NOTHING).set_header(headings);
+                Sink::Table(Box::new(table), out)
+            }
+            Format::Tsv | Format::Csv => {
+                let mut writer = csv::WriterBuilder::new()
+                    .delimiter(if format == Format::Tsv { b'\t' } else { b',' })
+                    .buffer_capacity(1 << 16)
+                    .from_writer(out);
+                writer.write_record(headings).map_err(io_error)?;
+                Sink::Separated(Box::new(writer))
+            }
+        }))
+    }
+
+    /// Writes `value` in JSON, and else its `rows`.
+    pub fn write<R: IntoIterator<Item = Vec<Cell>>>(
+        &mut self,
+        value: &impl Serialize,
+        rows: impl FnOnce() -> R,
+    ) -> io::Result<()> {
+        match &mut self.0 {
+            Sink::Json(out) => {
+                serde_json::to_writer(&mut *out, value)?;
+                out.write_all(b"\n")
+            }
+            Sink::Table(table, _) => {
+                table.add_rows(rows().into_iter().map(|cells| cells.into_iter().map(Cell::for_people)));
+                Ok(())
+            }
+            Sink::Separated(writer) => rows()
+                .into_iter()
+                .try_for_each(|cells| writer.write_record(cells.into_iter().map(Cell::for_programs)).map_err(io_error)),
+        }
+    }
+
+    /// Sends on what can go out already.
+    pub fn flush(&mut self) -> io::Result<()> {
+        match &mut self.0 {
+            Sink::Json(out) => out.flush(),
+            Sink::Separated(writer) => writer.flush(),
+            Sink::Table(..) => Ok(()),
+        }
+    }
+
+    /// Sends on the rest.
+    pub fn finish(mut self) -> io::Result<()> {
+        if let Sink::Table(table, out) = &mut self.0 { writeln!(out, "{}", table.trim_fmt()) } else { self.flush() }
+    }
+}

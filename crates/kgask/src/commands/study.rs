@@ -1,0 +1,41 @@
+use kgask_core::control::Observer;
+use kgask_core::rank::Metrics;
+use kgask_core::report;
+use kgask_core::study::{Folder, StudyOptions};
+
+use super::eval::metrics_row;
+use crate::Outcome;
+use crate::cli::Study;
+use crate::console::Console;
+use crate::output::{self, row};
+
+pub fn run(args: Study, console: &Console) -> Outcome {
+    let sources = args.files.sources();
+    let options = StudyOptions {
+        name: args.name.unwrap_or_else(|| sources.name()),
+        preset: args.preset,
+        recipe: args.recipe,
+        dims: args.dim,
+        regs: args.reg,
+        epochs: args.epochs,
+        shapes: args.shapes.shapes,
+        templates: args.shapes.template,
+        count: args.count,
+        by: args.by,
+        symmetric: args.files.symmetric,
+        seed: args.seed,
+    };
+    options.protocol()?;
+    let folder = Folder::new(&args.out)?;
+    let raw = sources.read(console)?;
+    console.catch_interrupts()?;
+    let results = report::study(raw, &options, &folder, console)?;
+    console.clear();
+    console.note(format!("open {} in a browser", folder.path("report.html").display()));
+
+    let shapes = results.shapes.iter().map(|it| (&it.shape.name[..], &it.solvers)).chain([("(mean)", &results.means)]);
+    let rows = shapes.flat_map(|(shape, solvers)| {
+        solvers.iter().map(move |it| [row![shape], metrics_row(it.solver.title(), it.all.mean)].concat())
+    });
+    Ok(output::print(args.format, &results, &[&["shape", "solver"][..], &Metrics::NAMES, &["count"]].concat(), rows)?)
+}

@@ -1,0 +1,54 @@
+//! The `kgask` command, as a function that the binary and the Python package both call.
+
+mod cli;
+mod commands;
+mod console;
+mod output;
+mod render;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use clap::Parser;
+
+use crate::cli::Cli;
+use crate::console::Console;
+
+/// Why a command ends with an error.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("{}", .0.report())]
+    Core(#[from] kgask_core::Error),
+    #[error("error: cannot write the result: {0}")]
+    Output(#[from] io::Error),
+    #[error("error: {0}")]
+    Other(String),
+}
+
+type Outcome = Result<(), Failure>;
+
+/// Runs the command line `arguments`, the first being the program's name, and returns the exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    /// What a shell gives for a program that Ctrl-C ended.
+    const INTERRUPTED: u8 = 130;
+    match run(Cli::parse_from(arguments)) {
+        Ok(()) => 0,
+        // The reader has all that it wants, as with `| head`.
+        Err(Failure::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
+        Err(Failure::Core(stopped @ kgask_core::Error::Stopped(_))) => {
+            _ = writeln!(io::stderr(), "{stopped}");
+            INTERRUPTED
+        }
+        Err(failure) => {
+            _ = writeln!(io::stderr(), "{failure}");
+            1
+        }
+    }
+}
+
+fn run(Cli { command, threads, quiet }: Cli) -> Outcome {
+    // With this thread in the pool, a parallel step does not have to wake a first worker.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).use_current_thread();
+    pool.build_global().map_err(|cause| Failure::Other(format!("cannot start threads: {cause}")))?;
+    commands::run(command, &Console::new(quiet))
+}
