@@ -5,6 +5,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from common import BENCH, SPLITS, Graphs, kgask, run, table
 
@@ -18,14 +19,17 @@ def evaluator(graphs: Graphs) -> None:
     rows = []
     for graph, relations in [("umls", []), (GRAPHS[0], []), ("hetionet", ["CbG", "CtD", "DaG", "DpS"])]:
         model = graphs.model(graph)
-        ours = graphs.evaluate(model)
         files = [graphs.file(graph, split) for split in SPLITS]
         theirs = json.loads(run(sys.executable, BENCH / "pykeen_evaluator.py", model, *files, *relations).out)
+        evaluations = [graphs.evaluate(model)]
+        with mock.patch.dict(os.environ, KGASK_KERNELS="portable"):
+            evaluations.append(graphs.evaluate(model))
         for part, metrics in theirs.items():
-            own = ours["relations"].get(part, ours)
-            gap = max(abs(own[name] - metrics[name]) for name in METRICS)
-            rows.append([f"{Path(graph).name}, {part}", f"{own['mrr']:.4f}", f"{metrics['mrr']:.4f}", f"{gap:.5f}"])
-    table(["Test triples", "kgask's MRR", "PyKEEN's", "Largest gap in MRR and Hits@1/3/10"], rows)
+            ours = [evaluation["relations"].get(part, evaluation) for evaluation in evaluations]
+            gaps = [f"{max(abs(own[name] - metrics[name]) for name in METRICS):.5f}" for own in ours]
+            mrrs = [f"{result['mrr']:.4f}" for result in (ours[0], metrics)]
+            rows.append([f"{Path(graph).name}, {part}", f"{ours[0]['count']:,}", *mrrs, *gaps])
+    table(["Test triples", "Count", "kgask's MRR", "PyKEEN's", "Largest gap", "With f32 kernels"], rows)
 
 
 def ablation(graphs: Graphs) -> None:
@@ -60,5 +64,8 @@ def leak(graphs: Graphs) -> None:
         results[unit] = graphs.evaluate(model)
     by_pair, by_triple = ({"all": result, **result["relations"]} for result in results.values())
     gains = sorted(by_pair, key=lambda name: (name != "all", by_pair[name]["mrr"] - by_triple[name]["mrr"]))
-    rows = ([name, *(f"{split[name][metric]:.3f}" for metric in ("mrr", "hits10") for split in (by_pair, by_triple))] for name in gains)
+    rows = (
+        [name, *(f"{split[name][metric]:.3f}" for metric in ("mrr", "hits10") for split in (by_pair, by_triple))]
+        for name in gains
+    )
     table(["Relation", "MRR by pair", "by triple", "Hits@10 by pair", "by triple"], rows)

@@ -32,7 +32,9 @@ def as_real(vectors: Any) -> Any:
 
 def batch_loss(model: Any, factors: set[str], triples: Any, negatives: Any) -> Any:
     """PyKEEN's loss. It looks up a vector for each negative; on a small graph, scoring all entities is far faster."""
-    entities, relations = (part[0]._plain_forward() for part in (model.entity_representations, model.relation_representations))
+    entities, relations = (
+        part[0]._plain_forward() for part in (model.entity_representations, model.relation_representations)
+    )
     head, relation, tail = triples.unbind(1)
     h, t = entities[head], entities[tail]
     if "inverses" in factors:
@@ -87,7 +89,9 @@ def train(splits: list[Any], factors: set[str], epochs: int) -> Any:
     if not factors:
         batch = {"positives": triples[:BATCH], "negatives": sampler.corrupt_batch(triples[:BATCH])}
         theirs = SLCWATrainingLoop._process_batch_static(model, model.loss, None, batch, None, None)
-        assert torch.isclose(batch_loss(model, factors, *batch.values()), theirs, rtol=1e-4), "this is not PyKEEN's loss"
+        assert torch.isclose(batch_loss(model, factors, *batch.values()), theirs, rtol=1e-4), (
+            "this is not PyKEEN's loss"
+        )
     optimizer = torch.optim.Adagrad(model.parameters(), lr=RATE)
     for _ in range(epochs):
         for rows in triples[torch.randperm(len(triples))].split(BATCH):

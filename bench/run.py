@@ -3,20 +3,18 @@
 import argparse
 import gzip
 import json
-import os
 import random
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import doubt
+import study
 from common import BENCH, RELEASE, SPLITS, Graphs, kgask, run, table
 
 GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
@@ -160,7 +158,10 @@ class Bench(Graphs):
 
 
 def main() -> None:
-    parts = ["links", "training", "latency", "queries", "calibration", "reading", "published"]
+    own = [Bench.links, Bench.training, Bench.latency, Bench.queries, Bench.calibration, Bench.reading, Bench.published]
+    parts: dict[str, Any] = {
+        part.__name__: part for part in [*own, study.study, doubt.evaluator, doubt.ablation, doubt.leak]
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")
     parser.add_argument("--work", type=Path, default=BENCH.parent / "target" / "bench", help="where models are kept")
@@ -171,7 +172,7 @@ def main() -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.data, arguments.work, arguments.baseline)
     for part in arguments.only:
-        getattr(bench, part)()
+        parts[part](bench)
 
 
 if __name__ == "__main__":

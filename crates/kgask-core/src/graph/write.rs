@@ -7,9 +7,8 @@ use super::{RawGraph, Split, Triple};
 fn write_row<'a>(out: &mut (impl Write + ?Sized), fields: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
     for (at, field) in fields.into_iter().enumerate() {
         out.write_all(&b"\t"[..at.min(1)])?;
-        // Reading takes off one pair of quotes, so an id that has its own gets another. It skips a row that starts as a
-        // comment does.
-        if field.len() > 1 && field.starts_with('"') && field.ends_with('"') || at == 0 && field.starts_with("# ") {
+        // Reading takes off one pair of quotes, so an id that has its own gets another.
+        if field.len() > 1 && field.starts_with('"') && field.ends_with('"') {
             write!(out, "\"{}\"", field.replace('"', "\"\""))?;
         } else {
             out.write_all(field.as_bytes())?;

@@ -62,7 +62,7 @@ impl Template {
                     tokens[at - 1].0 = Token::List(word.clone());
                 }
             }
-            let ((answer, _), body) = parse_tokens(tokens)?;
+            let ((answer, answer_span), body) = parse_tokens(tokens)?;
             let mut template = Self {
                 text: text.into(),
                 places: vec![Place::Variable(answer)],
@@ -77,6 +77,19 @@ impl Template {
                     span,
                     "a blank in a comparison needs a name, such as _drug, that stands in a relation too",
                 );
+            }
+            let reached = |known: &[usize]| -> Vec<usize> {
+                template
+                    .slots
+                    .iter()
+                    .filter(|slot| slot.ends.iter().any(|end| known.contains(end)))
+                    .flat_map(|slot| slot.ends)
+                    .collect()
+            };
+            let joined = template.slots.iter().fold(vec![0], |known, _| reached(&known));
+            if let Some(apart) = template.slots.iter().find(|slot| !joined.contains(&slot.ends[0])) {
+                let span = if joined.is_empty() { &answer_span } else { &apart.span };
+                return Fault::at(span, "in a template, a chain of relations must link every part to the answer");
             }
             if template.slots.iter().all(|slot| slot.negated) {
                 return Fault::at(&(0..text.len()), "a template needs a relation outside `not`");

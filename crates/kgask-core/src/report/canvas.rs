@@ -8,7 +8,7 @@ pub const INK: &str = "#1f2933";
 pub const FAINT: &str = "#66717e";
 pub const GRID: &str = "#e3e7eb";
 /// Roughly the width of a character.
-pub const CHARACTER: f64 = 6.6;
+pub const CHARACTER: f64 = 7.2;
 pub const LINE: f64 = 18.0;
 
 pub fn colour(at: usize) -> &'static str {

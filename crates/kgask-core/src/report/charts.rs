@@ -105,7 +105,7 @@ impl Share {
 
 pub fn bars(title: &str, axis: &str, mean: f64, bars: &[Share]) -> Markup {
     let labels: Vec<String> = bars.iter().map(|bar| shortened(&bar.labels.concat(), 28)).collect();
-    let (left, right, top) = (widest(&labels) + 14.0, WIDTH - 96.0, 44.0);
+    let (left, right, top) = (widest(&labels) + 14.0, WIDTH - 104.0, 44.0);
     let (x, bottom) = (
         Axis::covering(axis, 0.0, bars.iter().fold(mean, |most, bar| bar.percent.max(most))),
         top + LINE * bars.len() as f64,
@@ -156,9 +156,6 @@ pub fn heat_map(title: &str, mean: f64, [rows, columns]: &[Vec<String>; 2], cell
         title,
         [WIDTH.max(right + 0.7 * widest(&column_labels)), bottom + 40.0],
         html! {
-            pattern #thin width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)" {
-                rect width="3" height="6" fill="white" opacity="0.75" {}
-            }
             text x=(px(left.midpoint(right))) y="38" text-anchor="middle" fill=(FAINT) { "second relation" }
             text transform={ "translate(14 " (px(top.midpoint(bottom))) ") rotate(-90)" } text-anchor="middle" fill=(FAINT) { "first relation" }
             @for (at, label) in row_labels.iter().enumerate() {
@@ -175,10 +172,8 @@ pub fn heat_map(title: &str, mean: f64, [rows, columns]: &[Vec<String>; 2], cell
                 @if let (Some(row), Some(column)) = (place(rows, 0, cell), place(columns, 1, cell)) {
                     g transform={ "translate(" (px(left + CELL * column as f64)) " " (px(top + CELL * row as f64)) ")" } {
                         (cell.tip(mean))
-                        rect width=(CELL - 1.0) height=(CELL - 1.0) fill=(shade(cell.percent / mean)) {}
-                        @if cell.is_thin() { rect width=(CELL - 1.0) height=(CELL - 1.0) fill="url(#thin)" {} }
-                        text x=(CELL / 2.0) y="18" text-anchor="middle" font-size="11" fill=(if cell.is_thin() { FAINT } else { INK })
-                            font-weight=(if cell.is_thin() { 400 } else { 700 }) { (format!("{:.0}", cell.percent)) }
+                        rect width=(CELL - 2.0) height=(CELL - 2.0) x="1" y="1" rx=[cell.is_thin().then_some(CELL / 2.0)] fill=(shade(cell.percent / mean)) {}
+                    text x=(CELL / 2.0) y="18" text-anchor="middle" font-size="11" font-weight=(if cell.is_thin() { 400 } else { 700 }) { (format!("{:.0}", cell.percent)) }
                     }
                 }
             }
@@ -187,7 +182,7 @@ pub fn heat_map(title: &str, mean: f64, [rows, columns]: &[Vec<String>; 2], cell
                     rect x=(24 * at) width="23" height="18" fill=(shade(ratio)) {}
                     text x=(24 * at + 12) y="13" text-anchor="middle" { (label) }
                 }
-                text x=(120.0 + CHARACTER) y="13" fill=(FAINT) { (format!("times the mean of {mean:.0}%; striped: under {} queries", Share::ENOUGH)) }
+                text x=(120.0 + CHARACTER) y="13" fill=(FAINT) { (format!("times the mean, {mean:.0}%; round: under {} queries", Share::ENOUGH)) }
             }
         },
     )

@@ -1,7 +1,7 @@
 //! The figures of one study.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use maud::Markup;
 
@@ -11,7 +11,7 @@ use super::{HITS10, METRIC_TITLES};
 use crate::control::grouped;
 use crate::study::{DEGREES, Estimate, Group, Results, ShapeResult, SolverResult};
 
-const MOST_BARS: usize = 24;
+const MOST_BARS: usize = 48;
 const MOST_HEAT_ROWS: usize = 14;
 
 pub fn percent(estimate: &Estimate, metric: usize) -> [f64; 3] {
@@ -23,7 +23,7 @@ pub fn training(results: &Results) -> Markup {
     let (epochs, top) = points().fold((1, 0.0_f64), |(epochs, top), point| (point.0.max(epochs), point.1.max(top)));
     // The first epochs lie far below the rest, whose differences are what matters.
     let lowest = results.trials.iter().filter_map(|trial| trial.valid_mrr).fold(top, f64::min);
-    let floor = (lowest - (top - lowest).max(0.04 * top)).max(0.0);
+    let floor = points().fold(top, |least, point| point.1.min(least)).max(0.9 * lowest);
     let line = |trial: &crate::train::Summary| Line {
         name: format!("dim {}, reg {}", trial.dim, trial.reg),
         colour: colour(results.protocol.regs.iter().position(|&reg| reg == trial.reg).unwrap_or(0)),
@@ -85,19 +85,15 @@ pub fn last_relation(shape: &ShapeResult) -> Markup {
 }
 
 pub fn relation_pair(shape: &ShapeResult) -> Markup {
-    let cells: Vec<Share> = shape.by_relation_pair.iter().map(share).collect();
-    let names = [0, 1].map(|side| {
-        let mut queries: BTreeMap<&String, usize> = BTreeMap::new();
-        cells
-            .iter()
-            .filter_map(|cell| Some((cell.labels.get(side)?, cell.queries)))
-            .for_each(|(name, count)| *queries.entry(name).or_default() += count);
-        let mut names: Vec<String> = queries.keys().map(|&name| name.clone()).collect();
-        names.sort_by_key(|name| Reverse(queries[name]));
-        names.truncate(MOST_HEAT_ROWS);
-        names.sort();
-        names
-    });
+    let mut cells: Vec<Share> = shape.by_relation_pair.iter().map(share).collect();
+    cells.sort_by_key(|cell| Reverse(cell.queries));
+    let mut names = [BTreeSet::new(), BTreeSet::new()];
+    for cell in &cells {
+        if names.iter().zip(&cell.labels).all(|(names, name)| names.len() < MOST_HEAT_ROWS || names.contains(name)) {
+            names.iter_mut().zip(&cell.labels).for_each(|(names, name)| _ = names.insert(name.clone()));
+        }
+    }
+    let names = names.map(Vec::from_iter);
     charts::heat_map(
         &format!("{} by first and second relation: Hits@10, %", shape.shape.name),
         mean_percent(shape),

@@ -32,6 +32,7 @@ fn solvers(results: &Results) -> Markup {
         h2 { "Solvers" }
         p {
             "Each solver has the settings that were best on the shape's validation queries. “Frequent answers” ignores the question: it always gives the ten most frequent answers to those queries. "
+            "CQD-Beam and CQD-CO are the published methods; they were not made for “not”, which is 1 − a here. "
             "Lines and brackets are 95% bootstrap intervals over the test queries."
         }
         div.figures { (figures::solvers(results, 0)) (figures::solvers(results, HITS10)) }
@@ -91,7 +92,7 @@ fn relations(results: &Results) -> Markup {
         p { "The last relation is the one that leads to the answer; ⁻¹ marks a relation that is followed from tail to head. Pale bars rest on few queries." }
         (folded(figures::last_relation, |shape| !shape.by_last_relation.is_empty()))
         @if results.shapes.iter().any(|shape| !shape.by_relation_pair.is_empty()) {
-            p { "The maps show the most asked relations. An empty cell had no query; a larger " code { "--count" } " fills them." }
+            p { "The maps show the most asked pairs of relations. An empty cell had no query; a larger " code { "--count" } " fills them." }
             (folded(figures::relation_pair, |shape| !shape.by_relation_pair.is_empty()))
         }
     }
@@ -136,9 +137,7 @@ fn graph(Results { audit, .. }: &Results) -> Markup {
         p {
             (counted(audit.entities, "entity")) " of " (counted(audit.by_kind.len(), "kind")) ", " (counted(audit.relations, "relation")) " and " (counted(audit.edges, "edge")) ". "
             "The median entity has " (counted(audit.degrees.median, "edge")) ", and the busiest " (grouped(audit.degrees.max)) "."
-            @for leak in &audit.leaks {
-                " Of the " (counted(leak.pairs, &format!("{} pair", leak.split.word()))) ", training links " (grouped(leak.linked_in_training)) " already."
-            }
+            @if audit.leaks.iter().all(|leak| leak.linked_in_training == 0) { " No held-out pair of entities is linked in training." }
         }
         ul.findings { @for finding in &audit.findings { li.warning[finding.changes_results] { (finding.fact) " " span.note { (finding.advice) } } } }
         details open[audit.by_relation.len() <= 30] { summary { "Relations" } div.scroll { table {
@@ -171,7 +170,7 @@ fn method(Results { protocol, seconds, .. }: &Results) -> Markup {
             } }
             li { "ComplEx-N3 was trained by the " (word(protocol.recipe)) " recipe. The model was chosen on validation edges, and the solvers' settings on validation queries. The test queries were answered once, from the training edges alone." }
             li {
-                "Up to " (grouped(protocol.count)) " queries of each shape were drawn for each split. Only " i { "hard" } " answers are ranked: those that need a held-out edge. "
+                "Up to " (grouped(protocol.count)) " queries of each shape were drawn for each split, with rare relations as likely as common ones. Only " i { "hard" } " answers are ranked: those that need a held-out edge. "
                 "A rank is among all entities that are no answer, and ties share their mean rank."
             }
             li { @if protocol.is_paper() {

@@ -23,11 +23,11 @@ fn beats_guessing(shape: &ShapeResult, own: &SolverResult) -> bool {
 fn findings(results: &Results) -> Vec<Markup> {
     let (shapes, mut found) = (chosen(results), Vec::new());
     let share = |value: f64| format!("{:.0}%", 100.0 * value);
-    let asked = |shape: &ShapeResult| html! { (meaning(&shape.shape)) " (" (shape.shape.name) ")" };
+    let asked = |shape: &ShapeResult| html! { "“" (meaning(&shape.shape)) "” (" (shape.shape.name) ")" };
     if let [(best, top), .., (worst, bottom)] = &shapes[..] {
         found.push(html! {
-            "Questions of the form “" (asked(best)) "” do best: " b { (share(top.all.mean.hits10)) } " of their missing answers reach the top 10. For “"
-            (asked(worst)) "”, " b { (share(bottom.all.mean.hits10)) } " do."
+            "Questions for " (asked(best)) " do best: " b { (share(top.all.mean.hits10)) } " of their missing answers reach the top 10. Worst is "
+            (asked(worst)) ", with " b { (share(bottom.all.mean.hits10)) } "."
         });
     }
     let both: Vec<[f64; 2]> = shapes
@@ -40,8 +40,8 @@ fn findings(results: &Results) -> Vec<Markup> {
     if !both.is_empty() {
         let [partly, fully] = [0, 1].map(|part| share(both.iter().map(|it| it[part]).sum::<f64>() / both.len() as f64));
         found.push(html! {
-            "Over the " (counted(both.len(), "shape")) " with both sorts, an answer that has a known edge in its proof reaches the top 10 in "
-            b { (partly) } " of cases, and one whose edges must all be predicted in " b { (fully) } "."
+            "An answer with a known edge in its proof reaches the top 10 in " b { (partly) } " of cases, and one whose edges must all be predicted in "
+            b { (fully) } " (means of the " (counted(both.len(), "shape")) " that have both)."
         });
     }
     let weak: Vec<&str> = shapes
@@ -85,9 +85,9 @@ pub fn section(results: &Results) -> Markup {
         h2 { "What you can trust" }
         ul.findings { @for finding in findings(results) { li { (finding) } } }
         div.scroll { table {
-            caption { "Hits@10, %: the share of held-out answers that come within the top 10, once the query's other true answers are set aside. Each shape has the solver that was best on its validation queries." }
+            caption { "Hits@10 is the share of held-out answers that come within the top 10, once the query's other true answers are set aside. Each shape has the solver that was best on its validation queries." }
             thead { tr {
-                th.text { "Shape" } th.text { "The question asks for" } th.text { "Solver" } th.text colspan="2" { "All answers (95% interval)" }
+                th.text { "Shape" } th.text { "The question asks for" } th.text { "Solver" } th.text colspan="2" { "Hits@10, % (95% interval)" }
                 th { "Partly known" } th { "Fully predicted" } th { "Guessing" } th { "Queries" }
             } }
             tbody { @for (shape, own) in chosen(results) { tr {

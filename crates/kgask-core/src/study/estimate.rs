@@ -9,7 +9,7 @@ use crate::train::pace;
 
 /// For a query with no, one, and more variables: the rows of scores that all settings of all solvers take together, in
 /// units that training computes as fast. Fitted to whole studies.
-const ROWS: [f64; 3] = [1500.0, 3000.0, 10_000.0];
+const ROWS: [f64; 3] = [450.0, 1100.0, 3000.0];
 
 /// The seconds that the steps which are not yet in the journal are likely to take.
 pub(super) fn seconds_left(graph: &Graph, protocol: &Protocol, journal: &Journal) -> Result<f64> {

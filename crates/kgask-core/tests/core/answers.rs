@@ -197,3 +197,11 @@ fn evaluation_derives_easy_and_hard_answers_from_the_splits() {
         (2, 2, 1, 1, 1.0)
     );
 }
+
+#[test]
+fn known_and_novel_answers_come_apart_as_they_do_alone() {
+    let query = r#"?x : targets(?x, ?p), associated_with(?p, "asthma"), not causes(?x, "nausea")"#;
+    let alone = [Filter::Known, Filter::Novel]
+        .map(|filter| PHARMACOLOGY.ask(query, &Request { filter, ..Request::default() }).unwrap());
+    assert_eq!(PHARMACOLOGY.ask_apart(query, &Request::default()).unwrap(), alone);
+}

@@ -8,13 +8,18 @@ mod graphs;
 mod language;
 mod model_file;
 mod reading;
+mod resuming;
+mod sampling;
 mod solvers;
+mod splitting;
+mod study;
 mod training;
 
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
 
 use kgask_core::Model;
-use kgask_core::control::SILENT;
+use kgask_core::control::{Event, Observer, SILENT, Stop};
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split, Triple};
 use kgask_core::read::Sources;
 use kgask_core::train::TrainOptions;
@@ -60,13 +65,61 @@ fn triple(graph: &Graph, head: &str, relation: &str, tail: &str) -> Triple {
     Triple { head, relation: graph.find_relation(relation).unwrap(), tail }
 }
 
+fn pharmacology_rows() -> RawGraph {
+    let file = |name: &str| format!("{}/../../examples/pharmacology/{name}", env!("CARGO_MANIFEST_DIR")).into();
+    Sources { edges: vec![file("edges.tsv")], nodes: vec![file("nodes.tsv")], ..Sources::default() }
+        .read(SILENT)
+        .unwrap()
+}
+
 /// The example graph, with validation edges held out.
 fn pharmacology() -> Graph {
-    let file = |name: &str| format!("{}/../../examples/pharmacology/{name}", env!("CARGO_MANIFEST_DIR")).into();
-    let raw = Sources { edges: vec![file("edges.tsv")], nodes: vec![file("nodes.tsv")], ..Sources::default() }
-        .read(SILENT)
-        .unwrap();
-    Graph::build(raw, &GraphOptions { hold_out: Some(0), ..GraphOptions::default() }, SILENT).unwrap()
+    Graph::build(pharmacology_rows(), &GraphOptions { hold_out: Some(0), ..GraphOptions::default() }, SILENT).unwrap()
+}
+
+/// Keeps what a job says, and may stop it.
+#[derive(Default)]
+struct Heard {
+    events: Mutex<Vec<Event>>,
+    reports_left: AtomicUsize,
+    stop: Stop,
+}
+
+impl Heard {
+    fn stopping_after(reports: usize) -> Self {
+        Self { reports_left: reports.into(), stop: Stop::lowered(), ..Self::default() }
+    }
+
+    fn warnings(&self) -> String {
+        self.events
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|event| if let Event::Warning(text) = event { &text[..] } else { "" })
+            .collect()
+    }
+
+    fn notes(&self) -> String {
+        self.events
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|event| if let Event::Note(text) = event { &text[..] } else { "" })
+            .collect()
+    }
+}
+
+impl Observer for Heard {
+    fn observe(&self, event: Event) {
+        if matches!(event, Event::Progress { .. }) && self.reports_left.fetch_sub(1, Ordering::Relaxed) == 1 {
+            self.stop.raise();
+        }
+        self.events.lock().unwrap().push(event);
+    }
+
+    fn stop(&self) -> Stop {
+        self.stop.clone()
+    }
 }
 
 static PHARMACOLOGY: LazyLock<Model> = LazyLock::new(|| {

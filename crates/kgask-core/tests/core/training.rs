@@ -67,7 +67,9 @@ fn equal_scores_rank_at_chance() {
     let ring = |step: usize| (0..100).map(|at| format!("e{at} r e{};", (at + step) % 100)).collect::<String>();
     let graph = build(raw(&[&ring(1), "", &ring(2)]));
     let weights = kgask_compute::Weights { entities: vec![0; 400], relations: vec![0.0; 16] };
-    let metrics = link_metrics(&graph, &Embedding::new(Default::default(), &graph, 4, weights), Split::Test, SILENT).unwrap().overall;
+    let metrics = link_metrics(&graph, &Embedding::new(Default::default(), &graph, 4, weights), Split::Test, SILENT)
+        .unwrap()
+        .overall;
     // Each answer ties with the 97 entities that are neither the head nor a known tail.
     assert!((metrics.mrr - 1.0 / 49.5).abs() < 1e-9 && metrics.hits10 == 0.0);
 }
