@@ -15,7 +15,7 @@ METRICS = ["mrr", "hits1", "hits3", "hits10"]
 
 
 def evaluator(graphs: Graphs) -> None:
-    """Needs the models of `links`. PyKEEN's filter is slow, so on Hetionet it gets the drugs' and diseases' relations."""
+    """Needs the models of `links`. PyKEEN's filter is slow, so it gets four of Hetionet's relations."""
     rows = []
     for graph, relations in [("umls", []), (GRAPHS[0], []), ("hetionet", ["CbG", "CtD", "DaG", "DpS"])]:
         model = graphs.model(graph)

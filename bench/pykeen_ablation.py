@@ -1,4 +1,4 @@
-"""Trains PyKEEN's ComplEx with Bonner et al.'s set-up, changes the named factors, and prints its test metrics as JSON."""
+"""Trains PyKEEN's ComplEx as Bonner et al. did but for the named factors, and prints its test metrics as JSON."""
 
 import argparse
 import json

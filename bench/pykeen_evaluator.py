@@ -10,10 +10,11 @@ from typing import Any
 
 import pandas as pd
 import torch
-from common import kgask
 from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import FixedModel
 from pykeen.triples import KGInfo
+
+from common import kgask
 
 KEYS = {"mrr": "mrr", "hits1": "hits@1", "hits3": "hits@3", "hits10": "hits@10"}
 

@@ -75,7 +75,7 @@ class Bench(Graphs):
 
     def latency(self) -> None:
         model, queries, beam = self.model("hetionet"), self.file("hetionet", "test-queries"), self.baseline["beam_ms"]
-        times = json.loads(run(RELEASE / "latency", model, queries).out)
+        times = json.loads(run(RELEASE / "examples" / "latency", model, queries).out)
         with gzip.open(queries, "rt") as lines:
             by_shape = [(json.loads(line), line) for line in lines]
 
@@ -117,7 +117,7 @@ class Bench(Graphs):
     def reading(self) -> None:
         edges, wide = self.work / "hetionet.tsv", self.work / "synthetic-primekg.csv"
         edges.write_bytes(b"".join(gzip.decompress(self.file("hetionet", split).read_bytes()) for split in SPLITS))
-        ours = min(run(RELEASE / "reading", edges).seconds for _ in range(5))
+        ours = min(run(RELEASE / "examples" / "reading", edges).seconds for _ in range(5))
         theirs = min(float(run(sys.executable, BENCH / "pandas_baseline.py", edges).out) for _ in range(5))
         write_synthetic_primekg(wide)
         large = kgask("inspect", wide)
@@ -168,7 +168,11 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, default=BENCH / "pytorch_baseline.py", help="another baseline script")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
-    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=BENCH, check=True)
+    subprocess.run(
+        ["cargo", "build", "--release", "-p", "kgask", "-p", "kgask-bench", "--bins", "--examples"],
+        cwd=BENCH,
+        check=True,
+    )
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.data, arguments.work, arguments.baseline)
     for part in arguments.only:

@@ -25,7 +25,7 @@ def study(graphs: Graphs) -> None:
     folder, edges = graphs.work / "study", [graphs.file("hetionet", split) for split in SPLITS]
     shutil.rmtree(folder, ignore_errors=True)
     done = kgask("study", *edges, *graphs.nodes("hetionet"), *SYMMETRIC, "--name", "Hetionet", "--out", folder)
-    rows = [
+    rows: list[list[object]] = [
         ["An epoch at dim 256", f"{epoch:.1f} s", 1, ""],
         [f"`sample`: {lines:,} queries, {size / 1e6:.0f} MB", f"{sampling:.1f} s", f"{sampling / epoch:.1f}", ""],
         ["`study`", f"{done.seconds:.0f} s", f"{done.seconds / epoch:.0f}", f"{done.megabytes:.0f} MB"],

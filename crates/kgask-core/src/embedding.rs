@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use kgask_compute::complex::norm;
+use kgask_compute::complex::{add_product, dot, norm};
 use kgask_compute::{Cpu, Entities, Packed, Row, Scan, Weights, Word};
 use rayon::prelude::*;
 
 use crate::control::{ModelFault, Result, shared};
-use crate::graph::{Array, Directed, EntityId, Graph};
+use crate::graph::{Array, Directed, EntityId, Graph, Triple};
 use crate::store::{Stored, Tensor};
 
 /// A vector for each entity and for each direction of each relation.
@@ -17,6 +17,8 @@ pub struct Embedding {
     pub(crate) dim: usize,
     pub(crate) entities: Array<Word>,
     pub(crate) relations: Array<f32>,
+    /// The entities before they were rounded, if they were trained elsewhere.
+    exact_entities: Option<Array<f32>>,
     norms: OnceLock<Vec<f32>>,
     /// For each range, its entities as a matrix, once a solver has needed that.
     packed: Vec<OnceLock<Arc<Packed>>>,
@@ -38,28 +40,35 @@ impl Embedding {
             dim,
             entities,
             relations,
+            exact_entities: None,
             norms: OnceLock::new(),
             packed: vec![OnceLock::new(); graph.ranges.len()],
         }
     }
 
+    pub(crate) fn with_exact_entities(self, vectors: Vec<f32>) -> Self {
+        Self { exact_entities: Some(vectors.into()), ..self }
+    }
+
     pub(crate) fn read(stored: &Stored, cpu: Cpu, graph: &Graph, dim: usize) -> Result<Self, ModelFault> {
-        let entities = stored.array("entities", graph.entity_count() * dim)?;
-        Ok(Self::of_arrays(
-            cpu,
-            graph,
-            dim,
-            entities,
-            stored.array("relations", 2 * graph.relations().len() * 2 * dim)?,
-        ))
+        let numbers = graph.entity_count() * dim;
+        let (entities, relations) =
+            (stored.array("entities", numbers)?, stored.array("relations", 2 * graph.relations().len() * 2 * dim)?);
+        let exact_entities =
+            (stored.rows("entities.exact") > 0).then(|| stored.array("entities.exact", 2 * numbers)).transpose()?;
+        Ok(Self { exact_entities, ..Self::of_arrays(cpu, graph, dim, entities, relations) })
     }
 
     pub(crate) fn tensors(&self) -> Vec<Tensor<'_>> {
-        let Self { dim, entities, relations, .. } = self;
-        vec![
+        let Self { dim, entities, relations, exact_entities, .. } = self;
+        let halves =
+            |name, vectors| Tensor::flat(name, "F32", vectors).shaped([<[f32]>::len(vectors) / (2 * dim), 2, *dim]);
+        let mut tensors = vec![
             Tensor::flat("entities", "BF16", entities).shaped([entities.len() / dim, *dim, 2]),
-            Tensor::flat("relations", "F32", relations).shaped([relations.len() / (2 * dim), 2, *dim]),
-        ]
+            halves("relations", relations),
+        ];
+        tensors.extend(exact_entities.as_ref().map(|vectors| halves("entities.exact", vectors)));
+        tensors
     }
 
     /// Complex numbers in a vector.
@@ -73,7 +82,17 @@ impl Embedding {
 
     /// An entity's real parts, then its imaginary parts.
     pub fn entity(&self, entity: EntityId) -> Vec<f32> {
-        self.table().vector(entity.0)
+        match &self.exact_entities {
+            Some(vectors) => vectors[2 * self.dim * entity.index()..][..2 * self.dim].to_vec(),
+            None => self.table().vector(entity.0),
+        }
+    }
+
+    /// The ComplEx score of one triple, from the vectors in full precision.
+    pub fn score(&self, Triple { head, relation, tail }: Triple) -> f32 {
+        let mut query = vec![0.0; 2 * self.dim];
+        add_product(&self.entity(head), self.relation(relation.forward()), &mut query);
+        dot(&query, &self.entity(tail))
     }
 
     /// A directed relation's real parts, then its imaginary parts.
@@ -83,7 +102,8 @@ impl Embedding {
 
     /// Whether no weight is NaN or infinite.
     pub(crate) fn is_finite(&self) -> bool {
-        self.table().is_finite() && self.relations.iter().all(|weight| weight.is_finite())
+        self.table().is_finite()
+            && self.exact_entities.iter().chain([&self.relations]).all(|it| it.iter().all(|weight| weight.is_finite()))
     }
 
     /// The ComplEx scores Re Σ head·relation·conj(tail) of `tails`, for any complex vector `relation`.

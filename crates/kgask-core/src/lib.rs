@@ -28,11 +28,15 @@ pub mod model;
 
 pub mod query;
 
+pub mod examples;
+
 pub mod sample;
 
 pub mod solve;
 
 pub mod sheet;
+
+pub mod present;
 
 pub mod evaluate;
 

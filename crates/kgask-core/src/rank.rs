@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Observer, Result, SILENT, Stream, rng};
+use crate::control::{Observer, Result, Rng, SILENT, Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Split};
+use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Relation, RelationId, Split};
 
 /// Means over ranks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Metrics {
     /// The mean reciprocal rank.
     pub mrr: f64,
@@ -124,14 +124,8 @@ impl<'a> Probe<'a> {
 
     /// Keeps a random `most` of the tails.
     fn sample(mut self, most: usize, seed: u64) -> Self {
-        let mut kept: Vec<bool> = (0..self.size()).map(|at| at < most).collect();
-        kept.shuffle(&mut rng(seed, Stream::Probe, 0));
-        for rows in self.rows.values_mut() {
-            rows.retain_mut(|(_, tails)| {
-                tails.retain(|_| kept.pop() == Some(true));
-                !tails.is_empty()
-            });
-        }
+        thin(self.rows.values_mut().flatten(), most, &mut rng(seed, Stream::Probe, 0));
+        self.rows.values_mut().for_each(|rows| rows.retain(|(_, tails)| !tails.is_empty()));
         self
     }
 
@@ -197,10 +191,10 @@ pub fn link_metrics(
         let missing = missing.inspect(|&entity| _ = unseen.insert(entity)).count();
         scored[triple.relation.index()] += usize::from(missing == 0 && graph.relation(triple.relation).counts[0] > 0);
     }
-    let relations = graph.relations().filter(|(id, _)| scored[id.index()] > 0).map(|(id, relation)| {
-        let both: Vec<f64> = ranks.range(id.forward()..=id.backward()).flat_map(|(_, ranks)| ranks).copied().collect();
-        (relation.name.clone(), Metrics::of_ranks(&both, scored[id.index()]))
-    });
+    let relations = graph
+        .relations()
+        .filter(|(id, _)| scored[id.index()] > 0)
+        .map(|(id, relation)| (relation.name.clone(), Metrics::of_ranks(&both_ways(&ranks, id), scored[id.index()])));
     let count = scored.iter().sum();
     Ok(LinkMetrics {
         relations: relations.collect(),
@@ -208,4 +202,36 @@ pub fn link_metrics(
         skipped: graph.edge_count(split) - count,
         unseen_entities: unseen.len(),
     })
+}
+
+/// Each relation's metrics on up to some hundred of its validation ranks each way. Their counts are of ranks.
+pub(crate) fn sampled_relation_metrics(
+    graph: &Graph,
+    embedding: &Embedding,
+    observer: &dyn Observer,
+) -> Result<BTreeMap<String, Metrics>> {
+    const RANKS: usize = 20_000;
+    let (mut probe, most) = (Probe::new(graph, Split::Valid), (RANKS / 2 / graph.relations().len()).clamp(10, 500));
+    for (directed, rows) in &mut probe.rows {
+        thin(rows.iter_mut(), most, &mut rng(0, Stream::Probe, 1 + directed.index()));
+        rows.retain(|(_, tails)| !tails.is_empty());
+    }
+    let ranks = probe.ranks(embedding, observer)?;
+    let of_relation = |(id, relation): (RelationId, &Relation)| {
+        let both = both_ways(&ranks, id);
+        (!both.is_empty()).then(|| (relation.name.clone(), Metrics::of_ranks(&both, both.len())))
+    };
+    Ok(graph.relations().filter_map(of_relation).collect())
+}
+
+fn both_ways(ranks: &BTreeMap<Directed, Vec<f64>>, relation: RelationId) -> Vec<f64> {
+    ranks.range(relation.forward()..=relation.backward()).flat_map(|(_, ranks)| ranks).copied().collect()
+}
+
+/// Keeps a random `most` of the rows' tails.
+fn thin<'a, 'b: 'a>(rows: impl Iterator<Item = &'a mut (EdgeRow<'b>, Vec<EntityId>)>, most: usize, random: &mut Rng) {
+    let rows: Vec<_> = rows.map(|(_, tails)| tails).collect();
+    let mut kept: Vec<bool> = (0..rows.iter().map(|tails| tails.len()).sum()).map(|at: usize| at < most).collect();
+    kept.shuffle(random);
+    rows.into_iter().for_each(|tails| tails.retain(|_| kept.pop() == Some(true)));
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 use rayon::prelude::*;
 use safetensors::SafeTensors;
 use safetensors::tensor::Metadata;
@@ -113,15 +113,22 @@ impl Contents {
         output.write(|file| parts().chain([&sum[..]]).try_for_each(|part| file.write_all(part)))
     }
 
-    /// Maps a file and checks all of it. The outer error is the system's, and the inner one the file's.
-    pub fn open<M: DeserializeOwned>(&self, path: &Path) -> Result<Result<(Stored, M), ModelFault>> {
+    /// Maps a file, or with `copy` reads it, and checks all of it. The outer error is the system's, and the inner one the
+    /// file's.
+    pub fn open<M: DeserializeOwned>(&self, path: &Path, copy: bool) -> Result<Result<(Stored, M), ModelFault>> {
         // Opening a pipe would wait for its writer.
         if !path.metadata().map_err(Error::io("open", path))?.is_file() {
             return Ok(Err(ModelFault::Foreign));
         }
-        let file = File::open(path).map_err(Error::io("open", path))?;
-        // SAFETY: kgask replaces these files by renaming, which leaves a mapped file as it is.
-        Ok(self.check(Arc::new(unsafe { Mmap::map(&file) }.map_err(Error::io("open", path))?)))
+        let map = File::open(path).and_then(|mut file| {
+            if !copy || !self.is_at(path) {
+                // SAFETY: kgask replaces these files by renaming, which leaves a mapped file as it is.
+                return unsafe { Mmap::map(&file) };
+            }
+            let mut memory = MmapMut::map_anon(file.metadata()?.len() as usize)?;
+            file.read_exact(&mut memory).and_then(|()| memory.make_read_only())
+        });
+        Ok(self.check(Arc::new(map.map_err(Error::io("open", path))?)))
     }
 
     fn check<M: DeserializeOwned>(&self, map: Arc<Mmap>) -> Result<(Stored, M), ModelFault> {

@@ -46,6 +46,11 @@ impl Console {
         Self { quiet, interrupted: Arc::default(), stage: Mutex::new(None) }
     }
 
+    /// One that prints as this one does, for another thread.
+    pub fn fork(&self) -> Self {
+        Self::new(self.quiet)
+    }
+
     /// From now on, the first Ctrl-C or request to terminate only asks the job to stop. The second ends the process.
     pub fn catch_interrupts(&self) -> io::Result<()> {
         [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {

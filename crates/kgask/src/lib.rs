@@ -4,7 +4,7 @@ mod cli;
 mod commands;
 mod console;
 mod output;
-mod render;
+mod server;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -13,6 +13,13 @@ use clap::Parser;
 
 use crate::cli::Cli;
 use crate::console::Console;
+
+macro_rules! example_files {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../../examples/pharmacology/", $name)))),+] };
+}
+
+/// The demo's graph, by the names of its files.
+pub const EXAMPLE_FILES: [(&str, &str); 3] = example_files!("nodes.tsv", "edges.tsv", "withheld.tsv");
 
 /// Why a command ends with an error.
 #[derive(Debug, thiserror::Error)]

@@ -75,6 +75,17 @@ impl<F: Fn(Event) + Sync> Observer for F {
     }
 }
 
+/// An observer that ignores everything, and has a flag to stop the job.
+pub struct Stoppable(pub Stop);
+
+impl Observer for Stoppable {
+    fn observe(&self, _: Event) {}
+
+    fn stop(&self) -> Stop {
+        self.0.clone()
+    }
+}
+
 /// An observer that ignores everything.
 pub const SILENT: &dyn Observer = &|_: Event| ();
 

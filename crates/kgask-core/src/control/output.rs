@@ -67,7 +67,7 @@ impl Output {
     }
 
     /// Writes beside the path, then renames over it. A file that is replaced hands on its permissions.
-    pub fn write(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(&self, contents: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
         let write = || {
             let file = self.temporary()?;
             if let Ok(old) = self.0.metadata() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Case;
@@ -16,11 +16,13 @@ use crate::read::Lines;
 use crate::solve::{QueryLine, Solving};
 
 /// How to evaluate a file of queries.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
 pub struct QueryEvaluation {
     /// The split whose edges make answers hard. By default the test split, or the validation split if there is none.
     pub split: Option<Split>,
     /// The method.
+    #[serde(flatten)]
     pub solving: Solving,
     /// For `exact`: predicted edges start only from this many of a variable's best values. Known edges start from all.
     pub candidates: usize,

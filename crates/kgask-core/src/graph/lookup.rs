@@ -1,12 +1,13 @@
 //! Finding entities and relations by what users type, and suggesting what they meant.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
 use serde::Serialize;
 
+use super::fuzzy::Names;
 use super::{Directed, EntityId, Graph, RelationId, Split};
 use crate::control::{Error, Result, shared};
 
@@ -15,11 +16,12 @@ use crate::control::{Error, Result, shared};
 pub(crate) struct Derived {
     pub(super) degrees: [OnceLock<Vec<u32>>; 3],
     by_label: OnceLock<HashMap<String, Vec<EntityId>>>,
-    folded: OnceLock<Vec<Vec<String>>>,
+    /// All spellings, and for each its entity and its place among that entity's.
+    spellings: OnceLock<(Names, Vec<(EntityId, u32)>)>,
 }
 
 /// An entity that a search found.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Match {
     /// Its id.
     pub id: String,
@@ -31,6 +33,17 @@ pub struct Match {
     pub degree: usize,
     /// The id, name or synonym that matched.
     pub matched: String,
+    /// What to call it in a query: its name, or its id if the name is shared.
+    pub in_query: String,
+}
+
+/// One member of a list, with its entity or the reason why it has none.
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[allow(missing_docs)]
+pub struct Matched {
+    pub text: String,
+    pub entity: Option<Match>,
+    pub error: Option<String>,
 }
 
 const SUGGESTIONS: usize = 3;
@@ -81,6 +94,39 @@ impl Graph {
         }
     }
 
+    /// How a query can call the entity at `ends`: by its name if that finds it, else by its id.
+    pub(crate) fn shortest_text(&self, entity: EntityId, ends: &[Directed]) -> &str {
+        let name = self.name(entity);
+        if self.match_entity(name, ends).ok().flatten() == Some(entity) { name } else { self.id(entity) }
+    }
+
+    /// For each id or name, what it stands for in a query at `ends`.
+    pub fn match_all(&self, texts: &[String], ends: &[Directed]) -> Vec<Matched> {
+        let one = |text: &String| {
+            let found = match self.match_entity(text.trim(), ends) {
+                Ok(Some(entity)) if ends.iter().all(|&end| self.fits(entity, end)) => {
+                    Ok(self.describe(entity, text, ends))
+                }
+                Ok(Some(entity)) => Err(format!("it is of kind {}, which does not fit here", self.kind(entity))),
+                Ok(None) => Err("the graph has no such id or name".into()),
+                Err(ambiguous) => Err(ambiguous.to_string()),
+            };
+            Matched { text: text.clone(), error: found.as_ref().err().cloned(), entity: found.ok() }
+        };
+        texts.iter().map(one).collect()
+    }
+
+    fn describe(&self, entity: EntityId, matched: &str, ends: &[Directed]) -> Match {
+        Match {
+            id: self.id(entity).into(),
+            name: self.name(entity).into(),
+            kind: self.kind(entity).into(),
+            degree: self.degree(entity, Split::EVERYTHING),
+            matched: matched.into(),
+            in_query: self.shortest_text(entity, ends).into(),
+        }
+    }
+
     /// The relation with this name; else the only one with it as its alias, or as the last part of its IRI or CURIE.
     pub fn find_relation(&self, name: &str) -> Result<RelationId> {
         if let Ok(at) = self.relations.binary_search_by(|relation| relation.name.as_str().cmp(name)) {
@@ -99,21 +145,21 @@ impl Graph {
     }
 
     /// The `top` entities whose id, name or synonym is most like `text`; among equals, those with more edges first.
-    pub fn search(&self, text: &str, kind: Option<&str>, top: usize) -> Result<Vec<Match>> {
+    /// They must fit at the end of all of `ends`.
+    pub fn search(&self, text: &str, kind: Option<&str>, ends: &[Directed], top: usize) -> Result<Vec<Match>> {
         if let Some(kind) = kind.filter(|kind| !self.kind_names.iter().any(|name| name.eq_ignore_ascii_case(kind))) {
             let hint = closest(kind, self.kind_names.iter().map(String::as_str));
             return Err(Error::Name(format!("no kind is called {kind:?}{hint}")));
         }
-        let found =
-            self.nearest(text, top, |entity| kind.is_none_or(|kind| self.kind(entity).eq_ignore_ascii_case(kind)));
-        let describe = |(entity, matched): (EntityId, &str)| Match {
-            id: self.id(entity).into(),
-            name: self.name(entity).into(),
-            kind: self.kind(entity).into(),
-            degree: self.degree(entity, Split::EVERYTHING),
-            matched: matched.into(),
+        let admits = |entity| {
+            kind.is_none_or(|kind| self.kind(entity).eq_ignore_ascii_case(kind))
+                && ends.iter().all(|&end| self.fits(entity, end))
         };
-        Ok(found.into_iter().map(describe).collect())
+        Ok(self
+            .nearest(text, top, admits)
+            .into_iter()
+            .map(|(entity, matched)| self.describe(entity, matched, ends))
+            .collect())
     }
 
     pub(crate) fn spellings(&self, entity: EntityId) -> impl Iterator<Item = &str> {
@@ -136,27 +182,33 @@ impl Graph {
         })
     }
 
-    fn nearest(&self, text: &str, top: usize, admits: impl Fn(EntityId) -> bool + Sync) -> Vec<(EntityId, &str)> {
-        let wanted = fold(text);
-        let folded = shared(&self.derived.folded, || {
-            let entities = (0..self.entity_count() as u32).into_par_iter();
-            entities.map(|entity| self.spellings(EntityId(entity)).map(fold).collect()).collect()
-        });
-        let mut found: Vec<_> = (folded.par_iter().enumerate())
-            .filter_map(|(entity, spellings)| {
-                let entity = Some(EntityId(entity as u32)).filter(|&entity| admits(entity))?;
-                let distances =
-                    spellings.iter().enumerate().filter_map(|(at, have)| Some((distance(&wanted, have)?, at)));
-                distances
-                    .min()
-                    .map(|(distance, at)| (distance, Reverse(self.degree(entity, Split::EVERYTHING)), entity, at))
-            })
-            .collect();
-        found.sort_unstable();
-        found
-            .into_iter()
+    fn indexed_spellings(&self) -> &(Names, Vec<(EntityId, u32)>) {
+        shared(&self.derived.spellings, || {
+            let all = self.entities().flat_map(|entity| self.spellings(entity).zip((0..).map(move |at| (entity, at))));
+            let (texts, owners): (Vec<&str>, _) = all.unzip();
+            (Names::new(&texts), owners)
+        })
+    }
+
+    /// Builds the indexes of names now, so that the first search is as quick as the others.
+    pub fn prepare_search(&self) {
+        _ = (self.indexed_spellings(), self.by_label(), self.degree(EntityId(0), Split::EVERYTHING));
+    }
+
+    fn nearest(&self, text: &str, top: usize, admits: impl Fn(EntityId) -> bool) -> Vec<(EntityId, &str)> {
+        let (names, owners) = self.indexed_spellings();
+        let like = names.like(text);
+        let best_of_each =
+            like.chunk_by(|a, b| owners[a.0].0 == owners[b.0].0).filter_map(|own| own.iter().min_by_key(|it| it.1));
+        let order = |&(at, distance): &(usize, usize)| {
+            Reverse((distance, Reverse(self.degree(owners[at].0, Split::EVERYTHING)), owners[at]))
+        };
+        let mut found: BinaryHeap<_> = best_of_each.map(order).collect();
+        let best_first =
+            std::iter::from_fn(|| found.pop()).map(|Reverse((.., owner))| owner).filter(|owner| admits(owner.0));
+        best_first
             .take(top)
-            .filter_map(|(.., entity, at)| Some((entity, self.spellings(entity).nth(at)?)))
+            .filter_map(|(entity, at)| Some((entity, self.spellings(entity).nth(at as usize)?)))
             .collect()
     }
 
@@ -176,43 +228,11 @@ fn narrow(entities: &mut Vec<EntityId>, passes: impl Fn(EntityId) -> bool) {
     }
 }
 
-/// Lower-case words with single spaces, so that `MONDO:1` and `mondo_1` agree.
-fn fold(text: &str) -> String {
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join(" ").to_lowercase()
-}
-
-/// How far the folded `have` is from the folded `wanted`, or `None` if it is no match.
-///
-/// Best first: the same; the same but for typos; holding the wanted words, each whole, begun or mistyped.
-fn distance(wanted: &str, have: &str) -> Option<usize> {
-    const LONGEST_WITH_TYPOS: usize = 200;
-    let typos = |wanted: &str, have: &str| {
-        let allowed = (wanted.len() / 3).min(1 + wanted.len() / 7).min(3);
-        let near = wanted.len().abs_diff(have.len()) <= allowed && wanted.len() <= LONGEST_WITH_TYPOS;
-        near.then(|| strsim::osa_distance(wanted, have)).filter(|&typos| typos <= allowed)
-    };
-    let word_distance = |word: &str| {
-        let distance = |other: &str| match other {
-            _ if other == word => Some(0),
-            _ if other.starts_with(word) => Some(1),
-            _ if word.len() > 3 && other.contains(word) => Some(3),
-            _ if word.len() > 3 => typos(word, other).map(|typos| 2 + 2 * typos),
-            _ => None,
-        };
-        have.split(' ').filter_map(distance).min()
-    };
-    if wanted.is_empty() || wanted == have {
-        return (wanted == have && !have.is_empty()).then_some(0);
-    }
-    let by_words = wanted.split(' ').map(word_distance).sum::<Option<usize>>().map(|distance| 1 + distance);
-    by_words.into_iter().chain(typos(wanted, have).map(|typos| 1 + 2 * typos)).min()
-}
-
 /// A clause that suggests the `options` nearest to `text`; empty if none is near.
 pub(crate) fn closest<'a>(text: &str, options: impl Iterator<Item = &'a str>) -> String {
-    let wanted = fold(text);
-    let mut found: Vec<_> = options.filter_map(|option| Some((distance(&wanted, &fold(option))?, option))).collect();
+    let options: Vec<&str> = options.collect();
+    let mut found: Vec<_> =
+        Names::new(&options).like(text).into_iter().map(|(at, distance)| (distance, options[at])).collect();
     found.sort_unstable();
     let exact = found.first().is_some_and(|best| best.0 == 0);
     did_you_mean(found.into_iter().take(if exact { 1 } else { SUGGESTIONS }).map(|(_, option)| option))

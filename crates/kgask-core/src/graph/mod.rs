@@ -3,6 +3,7 @@
 mod array;
 mod build;
 mod edges;
+mod fuzzy;
 mod hold_out;
 mod ids;
 mod kinds;
@@ -17,8 +18,8 @@ pub(crate) use build::Intake;
 pub use edges::{EdgeRow, Edges, Split};
 pub(crate) use hold_out::{FEWEST_USEFUL, Remaining, remove};
 pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
-pub use lookup::Match;
 pub(crate) use lookup::closest;
+pub use lookup::{Match, Matched};
 pub use raw::{Interner, Node, RawGraph};
 use serde::{Deserialize, Serialize};
 

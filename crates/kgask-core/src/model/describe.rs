@@ -7,7 +7,7 @@ use crate::graph::Split;
 use crate::train::Summary;
 
 /// The relations and kinds of a model.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Schema {
     /// The relations, by name.
     pub relations: Vec<RelationSchema>,
@@ -18,7 +18,7 @@ pub struct Schema {
 }
 
 /// One relation.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct RelationSchema {
     /// Its name.
     pub name: String,
@@ -39,7 +39,7 @@ pub struct RelationSchema {
 }
 
 /// One kind.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct KindSchema {
     /// Its name.
     pub name: String,

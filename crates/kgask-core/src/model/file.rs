@@ -70,8 +70,18 @@ impl Model {
 
     /// Opens a model, and checks all of it.
     pub fn load(path: &Path) -> Result<Self> {
+        Self::open(path, false)
+    }
+
+    /// Like [`Model::load`], but copies the file to memory. That is for processes that live long: a mapped file that is
+    /// written over, as `cp` does, would end them.
+    pub fn load_copy(path: &Path) -> Result<Self> {
+        Self::open(path, true)
+    }
+
+    fn open(path: &Path, copy: bool) -> Result<Self> {
         let cpu = control::cpu()?;
-        let model = MODEL.open(path)?.and_then(|(stored, manifest)| stored.model(manifest, cpu));
+        let model = MODEL.open(path, copy)?.and_then(|(stored, manifest)| stored.model(manifest, cpu));
         model.map_err(|fault| Error::Model { path: path.to_owned(), fault })
     }
 }

@@ -2,13 +2,16 @@
 
 mod describe;
 mod file;
+mod import;
 mod index;
 mod links;
 mod make;
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 pub use describe::{KindSchema, RelationSchema, Schema};
+pub use import::Vectors;
 use index::Index;
 use links::End;
 pub(crate) use links::Link;
@@ -18,8 +21,8 @@ use crate::calibrate::Calibration;
 use crate::control::{Error, Observer, Result, counted};
 use crate::embedding::Embedding;
 use crate::graph::{Graph, GraphOptions, Split};
-use crate::rank::{LinkMetrics, link_metrics};
-use crate::read::Sources;
+use crate::rank::{LinkMetrics, Metrics, link_metrics, sampled_relation_metrics};
+use crate::read::{Source, Sources};
 use crate::train::Summary;
 
 /// Everything that is needed to answer questions.
@@ -62,6 +65,11 @@ impl Model {
         &self.summary
     }
 
+    /// Link prediction on a sample of the validation edges that takes seconds, with every relation in it.
+    pub fn accuracy(&self, observer: &dyn Observer) -> Result<BTreeMap<String, Metrics>> {
+        sampled_relation_metrics(&self.graph, &self.embedding, observer)
+    }
+
     /// Link prediction on a held-out split.
     pub fn evaluate_links(&self, split: Option<Split>, observer: &dyn Observer) -> Result<LinkMetrics> {
         let split = self.graph.held_out_split(split)?;
@@ -82,9 +90,9 @@ impl Model {
 }
 
 /// The graph of the one model that `sources` name; else that of their files, with only the splits that they come in.
-pub fn graph_of(sources: &Sources, symmetric: &[String], observer: &dyn Observer) -> Result<Graph> {
-    match &sources.edges[..] {
-        [path] if Model::is_at(path) => {
+pub fn graph_of(sources: &Sources<impl Source>, symmetric: &[String], observer: &dyn Observer) -> Result<Graph> {
+    match sources.edges.iter().map(Source::file).collect::<Vec<_>>()[..] {
+        [Some(path)] if Model::is_at(path) => {
             if sources.valid.is_some() || sources.test.is_some() || !sources.nodes.is_empty() || !symmetric.is_empty() {
                 observer.warn(
                     "a model has its own splits, names and symmetric relations, so those options are not used".into(),

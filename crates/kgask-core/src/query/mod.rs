@@ -4,6 +4,7 @@ mod check;
 mod complete;
 mod formula;
 mod lexer;
+mod outline;
 mod plan;
 mod resolve;
 mod syntax;
@@ -11,6 +12,7 @@ mod template;
 
 pub use complete::complete;
 pub(crate) use formula::{Formula, Other, Term, Var};
+pub use outline::{Outline, Tree, outline};
 pub(crate) use plan::{Hop, NodeId, Op, Plan};
 pub use resolve::{EntityLists, Query};
 pub use syntax::{quote_entity, quote_relation};

@@ -116,6 +116,9 @@ impl RawGraph {
                 }
             }
             first_line.get_or_insert(rows.0.line());
+            if rows.0.line().is_multiple_of(1 << 16) {
+                observer.stop().check()?;
+            }
             if self.relations.count() > limits::RELATIONS {
                 let most = counted(limits::RELATIONS, "relation");
                 return Err(rows.0.error(format!(

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::Frame;
 use crate::control::{Error, Result, counted, limits};
 
 pub(super) const NOT_UTF8: &str = "this is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")";
@@ -18,6 +19,8 @@ pub struct Input<'a> {
     file: Option<File>,
     /// A number that differs between the files of one graph.
     pub(super) scope: usize,
+    /// The rows, where they are not bytes at all.
+    pub(super) frame: Option<&'a Frame>,
 }
 
 /// A binary format around the rows.
@@ -37,13 +40,24 @@ impl<'a> Input<'a> {
             return Self::new("standard input", io::stdin());
         }
         let open = || File::open(path).map_err(Error::io("open", path));
-        Self { path: path.into(), bytes: Box::new(open()?), file: path.is_file().then(open).transpose()?, scope: 0 }
-            .decompressed()
+        Self {
+            path: path.into(),
+            bytes: Box::new(open()?),
+            file: path.is_file().then(open).transpose()?,
+            scope: 0,
+            frame: None,
+        }
+        .decompressed()
     }
 
     /// Wraps any stream, which may be compressed.
     pub fn new(name: impl Into<PathBuf>, bytes: impl Read + 'a) -> Result<Self> {
-        Self { path: name.into(), bytes: Box::new(bytes), file: None, scope: 0 }.decompressed()
+        Self { path: name.into(), bytes: Box::new(bytes), file: None, scope: 0, frame: None }.decompressed()
+    }
+
+    /// Wraps a table in memory.
+    pub fn of_frame(frame: &'a Frame) -> Self {
+        Self { path: frame.name.clone().into(), bytes: Box::new(io::empty()), file: None, scope: 0, frame: Some(frame) }
     }
 
     fn decompressed(mut self) -> Result<Self> {

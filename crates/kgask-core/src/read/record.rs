@@ -104,6 +104,11 @@ pub(super) trait Rows {
         None
     }
 
+    /// Whether those names only stand for the columns' order.
+    fn is_guessed(&self) -> bool {
+        false
+    }
+
     /// Whether a row with more fields than the others may be one whose name holds the separator.
     fn may_split_names(&self) -> bool {
         false

@@ -68,6 +68,9 @@ impl<'a> Table<'a> {
                 let only = || (layout.required == 1 && headings.count() == 1).then(|| wanted.by_position(&sample));
                 let columns = wanted
                     .under(&headings)
+                    .or_else(|| {
+                        wanted.under_partial(&headings).filter(|columns| layout.required == 1 && columns[0].is_some())
+                    })
                     .or_else(|| wanted.numbered())
                     .or_else(only)
                     .ok_or_else(|| lacking(&headings))?;
@@ -97,8 +100,10 @@ impl<'a> Table<'a> {
         };
         let prefix =
             |column: &Option<usize>| id_space(header.as_ref()?.field((*column)?)).map(|space| format!("{space}:"));
-        let (prefixes, is_guessed) =
-            (columns[..layout.required].iter().map(prefix).collect(), header.is_none() && wanted.chosen.is_none());
+        let (prefixes, is_guessed) = (
+            columns[..layout.required].iter().map(prefix).collect(),
+            rows.is_guessed() || header.is_none() && wanted.chosen.is_none(),
+        );
         Ok(Self {
             path,
             is_guessed,
@@ -156,6 +161,7 @@ impl<'a> Table<'a> {
     pub fn fault(&self, role: usize) -> Error {
         let (value, name, count) = (self.get(role), self.layout.roles[role].name, self.record.count());
         if self.is_guessed
+            && !self.is_structured
             && self.record.width() == 1
             && self.sample.front().is_some_and(|next| next.width() >= self.layout.required.max(2))
             && self.record.line <= 5

@@ -153,6 +153,16 @@ impl<'a> Sampler<'a> {
         Ok(found)
     }
 
+    /// Like [`Sampler::sample`], but keeps them all.
+    pub fn collect(&self, shape: &Shape, observer: &dyn Observer) -> Result<Vec<Sampled>> {
+        let mut all = Vec::new();
+        let keep = |batch| {
+            all.extend(batch);
+            Ok(())
+        };
+        self.sample(shape, observer, keep).map(|_| all)
+    }
+
     /// `None` for a query with no hard answer, or too many.
     fn answer(&self, template: &Template, query: String, filling: Filling) -> Result<Option<Sampled>> {
         let parsed = Query::parse(&query, self.graph, &EntityLists::new())?;

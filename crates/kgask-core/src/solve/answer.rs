@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Edge, Mention, Proof};
 use crate::graph::Graph;
 use crate::query::quote_entity;
 
 /// One entity that answers a query.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Answer {
     /// Its place, from 1.
     pub rank: usize,
@@ -31,7 +31,7 @@ pub struct Answer {
 }
 
 /// An entity through which most of the answers are reached.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Hub {
     /// Who it is, and for which variable.
     #[serde(flatten)]
@@ -43,7 +43,7 @@ pub struct Hub {
 }
 
 /// The result of one query.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Answers {
     /// Best first.
     pub answers: Vec<Answer>,
@@ -100,8 +100,8 @@ pub(super) fn find_hubs(graph: &Graph, answers: &[Answer]) -> Vec<Hub> {
     }
     let carriers = counts.into_iter().filter(|(_, (_, ranks))| ranks.len() >= 3 && 2 * ranks.len() > answers.len());
     let hub = |((variable, id), (mention, ranks)): ((&str, &str), (&Mention, Vec<usize>))| {
-        let name_suffices = graph.match_entity(&mention.name, &[]).ok().flatten() == graph.entity_with_id(id);
-        let exclude = format!("{variable} != {}", quote_entity(if name_suffices { &mention.name } else { id }));
+        let text = graph.entity_with_id(id).map_or(id, |entity| graph.shortest_text(entity, &[]));
+        let exclude = format!("{variable} != {}", quote_entity(text));
         Hub { entity: mention.clone(), answers: ranks.len(), exclude }
     };
     carriers.map(hub).collect()

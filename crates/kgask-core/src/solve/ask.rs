@@ -193,15 +193,19 @@ impl Asking<'_> {
 
     fn finish(&self, answers: Vec<Answer>, more_tied: usize) -> Answers {
         let solving = self.request.solving;
+        let (exact, mut warnings) = (self.exact && self.solver.is_exact(), self.query.warnings.clone());
+        if !exact && solving.method == Method::Exact && self.request.rank_by == RankBy::BestProof {
+            warnings.push("the search reached its work limit, so answers may be missing, and known ones may be shown as predicted".into());
+        }
         Answers {
-            exact: self.exact && self.solver.is_exact(),
+            exact,
             calibrated: self.model.summary.calibrated
                 && solving.method != Method::Continuous
                 && solving.scaling == Scaling::Calibrated,
             known_count: self.known.len(),
             more_tied,
             hubs: find_hubs(&self.model.graph, &answers),
-            warnings: self.query.warnings.clone(),
+            warnings,
             answers,
         }
     }

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Answers, Request};
-use crate::control::{Error, Result};
+use crate::control::{Error, Result, Stop};
 use crate::graph::{Split, Triple};
 use crate::model::Model;
+use crate::query::EntityLists;
 use crate::read::{EdgeRows, Lines};
 
 /// One line of a query file.
@@ -54,7 +55,7 @@ pub struct BatchLine {
 }
 
 /// The outcome of one row of a triple file: its score, or its error.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct ScoredTriple {
     /// The row's line.
     pub line: u64,
@@ -85,6 +86,23 @@ impl Model {
         let at_once = (ANSWERS_AT_ONCE / request.top.saturating_mul(request.proofs)).max(rayon::current_num_threads());
         let (batch, path) = (lines.batch(at_once)?, lines.path());
         Ok(batch.into_par_iter().with_max_len(1).map(|(line, text)| self.ask_line(path, line, text, request)).collect())
+    }
+
+    /// Answers queries on all cores, each with the request's lists and its own, and gives what `finish` makes of each.
+    pub fn ask_each<T: Send>(
+        &self,
+        queries: Vec<(String, EntityLists)>,
+        request: &Request,
+        finish: impl Fn(Result<Answers>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        request.check()?;
+        let one = |(query, own): (String, EntityLists)| {
+            let extended = (!own.is_empty())
+                .then(|| Request { lists: request.lists.clone().into_iter().chain(own).collect(), ..request.clone() });
+            request.stop.check().map(|()| finish(self.ask(&query, extended.as_ref().unwrap_or(request))))
+        };
+        let all = queries.into_par_iter().with_max_len(1).map(one).collect();
+        request.stop.check().and(all)
     }
 
     fn ask_line(&self, path: &Path, line: u64, text: Result<String, String>, request: &Request) -> BatchLine {
@@ -129,6 +147,18 @@ impl Model {
         Ok(batch)
     }
 
+    /// Scores all rows of a table of triples.
+    pub fn score_all(&self, mut rows: EdgeRows, stop: &Stop) -> Result<Vec<ScoredTriple>> {
+        let (mut all, mut errors) = (Vec::new(), 0);
+        loop {
+            stop.check()?;
+            match self.score_batch(&mut rows, &mut errors)? {
+                batch if batch.is_empty() => return Ok(all),
+                batch => all.extend(batch),
+            }
+        }
+    }
+
     fn score_row(&self, row: &mut ScoredTriple, suggests: bool) {
         let find = |text: &str, end| match suggests {
             true => self.graph.find_entity(text, &[end]),
@@ -147,11 +177,7 @@ impl Model {
         }) {
             Ok(triple) => {
                 let known = self.is_known(triple, Split::EVERYTHING);
-                let raw = self.embedding.scores(
-                    triple.head,
-                    self.embedding.relation(triple.relation.forward()),
-                    &[triple.tail],
-                )[0];
+                let raw = self.embedding.score(triple);
                 (row.score, row.known, row.raw) =
                     (Some(if known { 1.0 } else { self.probability(triple) }), Some(known), Some(raw));
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::exact::no_data_rate;
 use super::{Derivation, TNorm};
@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::query::{Formula, Other, Query, Term, Var};
 
 /// An entity in a proof.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Mention {
     /// Its id.
     pub id: String,
@@ -35,7 +35,7 @@ impl Mention {
 }
 
 /// One edge of a proof.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Edge {
     /// Its truth.
     pub score: f32,
@@ -55,7 +55,7 @@ pub struct Edge {
 }
 
 /// A tree whose root has the answer's score.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "type", rename_all = "lowercase")]
 #[allow(missing_docs, reason = "every node has a score, and its parts or its words")]
 pub enum Proof {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// How the truths of a query's parts combine. `not` is always 1 − a.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum TNorm {

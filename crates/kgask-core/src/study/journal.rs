@@ -54,7 +54,11 @@ impl Folder {
         self.root.join(name)
     }
 
-    pub(crate) fn write(&self, name: &str, contents: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> Result<()> {
+    pub(crate) fn write(
+        &self,
+        name: &str,
+        contents: impl FnOnce(&mut (dyn io::Write + Send)) -> io::Result<()>,
+    ) -> Result<()> {
         let path = self.path(name);
         path.parent().map_or(Ok(()), Output::folder)?;
         Output::new(&path)?.write(contents)

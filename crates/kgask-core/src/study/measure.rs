@@ -64,11 +64,8 @@ impl Parts {
 pub(super) fn measure(model: &Model, protocol: &Protocol, shape: &Shape, observer: &dyn Observer) -> Result<Measured> {
     let (graph, stop) = (&model.graph, observer.stop());
     let draw = |split: Split| -> Result<(Vec<Sampled>, Vec<String>, Vec<Case>)> {
-        let (sampler, mut sampled) = (Sampler::new(graph, &protocol.sampling(shape, split))?, Vec::new());
-        sampler.sample(shape, observer, |batch| -> Result<()> {
-            sampled.extend(batch);
-            Ok(())
-        })?;
+        let sampler = Sampler::new(graph, &protocol.sampling(shape, split))?;
+        let sampled = sampler.collect(shape, observer)?;
         let line = |query: &Sampled| String::from_utf8_lossy(&sampler.json_line(shape, query, false)).into_owned();
         let case =
             |query: &Sampled| Case::new(model, &query.query, &EntityLists::new(), split, query.filtered.clone(), &stop);

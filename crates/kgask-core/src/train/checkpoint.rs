@@ -62,7 +62,7 @@ impl<'a> Saver<'a> {
             observer.warn(format!("starting anew; --resume would go on from {}", path.display()));
             return Ok((saver, Vec::new()));
         }
-        let (stored, manifest): (_, Manifest) = CHECKPOINT.open(path)?.map_err(|fault| saver.unusable(fault))?;
+        let (stored, manifest): (_, Manifest) = CHECKPOINT.open(path, false)?.map_err(|fault| saver.unusable(fault))?;
         saver.settings.require(&manifest.settings, path, "give the same settings, or start anew without --resume")?;
         saver.earlier = Some((stored, manifest.run, manifest.position));
         Ok((saver, manifest.trials))

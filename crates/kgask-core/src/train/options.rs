@@ -7,7 +7,7 @@ use super::tune::USUAL_REG;
 use crate::control::{Error, Result, limits};
 
 /// How an epoch is cut into batches. The loss is the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Recipe {
@@ -19,7 +19,8 @@ pub enum Recipe {
 }
 
 /// Settings for training. What is `None` is chosen by the recipe or by the validation edges.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct TrainOptions {
     /// How an epoch is cut into batches.
     pub recipe: Recipe,
@@ -30,6 +31,7 @@ pub struct TrainOptions {
     /// Exactly this many epochs, in place of stopping when validation stops improving.
     pub epochs: Option<usize>,
     /// Adagrad's learning rate.
+    #[serde(rename = "learning_rate")]
     pub rate: Option<f32>,
     /// How many entities of a large kind each softmax samples beside its batch's tails; 0 takes them all.
     pub negatives: Option<usize>,
@@ -40,6 +42,7 @@ pub struct TrainOptions {
     /// Decides every random choice.
     pub seed: u64,
     /// Where to save the state from time to time.
+    #[serde(skip)]
     pub checkpoint: Option<Checkpoint>,
 }
 
@@ -64,6 +67,7 @@ impl TrainOptions {
             valid_mrr: None,
             curve: Vec::new(),
             calibrated: false,
+            imported: false,
         }
     }
 
@@ -101,7 +105,7 @@ impl TrainOptions {
 }
 
 /// How a model was trained.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Summary {
     /// How epochs were cut into batches.
     pub recipe: Recipe,
@@ -127,4 +131,7 @@ pub struct Summary {
     pub curve: Vec<(usize, f64)>,
     /// Whether there were enough validation edges to fit probabilities to.
     pub calibrated: bool,
+    /// Whether the vectors were trained elsewhere. The settings of training then say nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
 }

@@ -100,7 +100,7 @@ fn search_tolerates_typos_and_word_order() {
         ("parkin", "Parkinson disease"),
         ("cftr", "CFTR"),
     ] {
-        assert_eq!(PHARMACOLOGY.graph().search(text, None, 1).unwrap()[0].name, name);
+        assert_eq!(PHARMACOLOGY.graph().search(text, None, &[], 1).unwrap()[0].name, name);
     }
 }
 

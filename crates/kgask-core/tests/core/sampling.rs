@@ -25,12 +25,7 @@ fn random_graph(seed: u64, edges: usize) -> Graph {
 }
 
 fn sample(graph: &Graph, shape: &Shape, options: &SampleOptions, heard: &Heard) -> Result<Vec<Sampled>, Error> {
-    let mut all = Vec::new();
-    Sampler::new(graph, options)?.sample(shape, heard, |batch| -> Result<(), Error> {
-        all.extend(batch);
-        Ok(())
-    })?;
-    Ok(all)
+    Sampler::new(graph, options)?.collect(shape, heard)
 }
 
 /// The answers by each shape's definition, from the query's text. Variables outside `not` take only `usable` entities.

@@ -37,6 +37,8 @@ pub enum Command {
     Train(Train),
     /// Answer a query, with proofs
     Ask(Ask),
+    /// Open a page for asking questions, with a JSON API behind it
+    Serve(Serve),
     /// Measure a model on its held-out edges
     Eval(Eval),
     /// Give each triple of a file its probability
@@ -70,6 +72,35 @@ pub struct Demo {
     /// Keep the demo's model in this file
     #[arg(long, value_name = "MODEL")]
     pub out: Option<PathBuf>,
+    /// Ask in a browser, in place of the printed tour
+    #[arg(long)]
+    pub serve: bool,
+    #[command(flatten, next_help_heading = "With --serve")]
+    pub listen: Listen,
+}
+
+#[derive(Args)]
+pub struct Listen {
+    /// The port; 0 takes any free one [default: 8642, or else any free one]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// The address to listen on. Any but loopback needs a token: KGASK_TOKEN, or else a random one that is printed
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    pub host: std::net::IpAddr,
+    /// A name by which browsers reach this machine, which also needs the token; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub allow_host: Vec<String>,
+    /// The longest that one request may work
+    #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
+    pub time_limit: f64,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// A file that `kgask train` wrote; when it is replaced, the new model is served
+    pub model: PathBuf,
+    #[command(flatten)]
+    pub listen: Listen,
 }
 
 #[derive(Args)]

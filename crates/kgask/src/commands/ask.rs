@@ -3,15 +3,15 @@ use std::path::Path;
 
 use kgask_core::Model;
 use kgask_core::control::{Observer, grouped};
+use kgask_core::present::{self, ANSWER_COLUMNS, answer_row};
 use kgask_core::read::Input;
-use kgask_core::solve::{Answers, Filter, Method, RankBy, Request};
+use kgask_core::solve::{Answers, Filter, Request};
 
 use super::{prompt, report_bad_lines};
 use crate::Outcome;
 use crate::cli::Ask;
 use crate::console::Console;
 use crate::output::{self, Format, row};
-use crate::render::{self, ANSWER_HEADINGS, answer_row};
 
 pub fn run(args: Ask, console: &Console) -> Outcome {
     let filter = match (args.known, args.novel) {
@@ -30,7 +30,7 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         ..Request::default()
     };
     request.check()?;
-    let model = Model::load(&args.model)?;
+    let model = if args.query.is_some() { Model::load(&args.model) } else { Model::load_copy(&args.model) }?;
     if !model.summary().calibrated {
         console.warn("this model had too few validation edges: its scores rank answers, but are not calibrated".into());
     }
@@ -83,25 +83,27 @@ impl Asker<'_> {
 
     fn print(&self, sections: &[(String, Answers)]) -> Outcome {
         let first = &sections[0].1;
-        first.warnings.iter().for_each(|warning| self.console.warn(warning.clone()));
-        let promises_exact = self.request.solving.method == Method::Exact && self.request.rank_by == RankBy::BestProof;
-        if promises_exact && sections.iter().any(|(_, result)| !result.exact) {
-            self.console.warn("the search reached its work limit, so answers may be missing, and known ones may be shown as predicted".into());
-        }
+        // A later section has the warnings of the earlier ones.
+        sections[sections.len() - 1].1.warnings.iter().for_each(|warning| self.console.warn(warning.clone()));
         if self.format != Format::Table {
-            return Ok(output::print(self.format, first, &ANSWER_HEADINGS, first.answers.iter().map(answer_row))?);
+            return Ok(output::print(
+                self.format,
+                first,
+                &ANSWER_COLUMNS.map(|column| column.0),
+                first.answers.iter().map(answer_row),
+            )?);
         }
         let mut out = output::stdout();
         for (at, (title, result)) in sections.iter().enumerate() {
             write!(out, "{}", if at > 0 { "\n" } else { "" })?;
-            render::answers(&mut out, title, result)?;
+            present::answers(&mut out, title, result)?;
         }
         Ok(out.flush()?)
     }
 
     fn batch(&self, path: &Path, format: Format) -> Outcome {
         let (mut lines, mut failed) = (Input::open(path)?.lines(), 0);
-        let mut sheet = output::sheet(format, &[&["line"][..], &ANSWER_HEADINGS].concat())?;
+        let mut sheet = output::sheet(format, &[&["line"][..], &ANSWER_COLUMNS.map(|column| column.0)].concat())?;
         while let batch @ [_, ..] = &self.model.ask_batch(&mut lines, &self.request)?[..] {
             for line in batch {
                 if let Some(error) = &line.error {

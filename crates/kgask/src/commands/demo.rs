@@ -14,12 +14,7 @@ use crate::Outcome;
 use crate::cli::Demo;
 use crate::console::Console;
 use crate::output::{self, Format, row};
-
-macro_rules! example {
-    ($file:literal) => {
-        Input::new($file, &include_bytes!(concat!("../../../../examples/pharmacology/", $file))[..])?
-    };
-}
+use crate::server::Served;
 
 const QUESTIONS: [(&str, &str, usize); 3] = [
     (
@@ -41,15 +36,20 @@ const QUESTIONS: [(&str, &str, usize); 3] = [
 /// A withheld fact has come back if it is this high among the predictions.
 const TOP: usize = 3;
 
-pub fn run(args: Demo) -> Outcome {
+pub fn run(args: Demo, console: &Console) -> Outcome {
     let out = args.out.as_deref().map(Output::for_model).transpose()?;
     let start = Instant::now();
+    let [nodes, edges, withheld_facts] = crate::EXAMPLE_FILES.map(|(name, text)| Input::new(name, text.as_bytes()));
     let mut raw = RawGraph::default();
-    raw.read_nodes(example!("nodes.tsv"), SILENT)?;
-    raw.read_edges(example!("edges.tsv"), Split::Train, None, SILENT)?;
+    raw.read_nodes(nodes?, SILENT)?;
+    raw.read_edges(edges?, Split::Train, None, SILENT)?;
     let facts = counted(raw.splits[Split::Train as usize].len(), "textbook fact");
     let graph = Graph::build(raw, &GraphOptions { hold_out: Some(0), ..GraphOptions::default() }, SILENT)?;
     let model = Model::train(graph, &TrainOptions { dim: Some(64), ..TrainOptions::default() }, SILENT)?;
+    out.iter().try_for_each(|out| model.save(out))?;
+    if args.serve {
+        return super::serve::run(args.listen, || Ok(Served::of("demo: model-written pharmacology", model)), console);
+    }
     writeln!(io::stdout(), "Learned from {facts} about drugs in {:.1} s.", start.elapsed().as_secs_f64())?;
     writeln!(
         io::stdout(),
@@ -58,22 +58,17 @@ pub fn run(args: Demo) -> Outcome {
 
     for (question, query, top) in QUESTIONS {
         writeln!(io::stdout(), "\n== {question}\n   {query}\n")?;
-        Asker {
-            model: &model,
-            request: Request { top, ..Request::default() },
-            format: Format::Table,
-            console: &Console::new(true),
-        }
-        .ask(query)?;
+        Asker { model: &model, request: Request { top, ..Request::default() }, format: Format::Table, console }
+            .ask(query)?;
     }
-    withheld(&model)?;
+    withheld(&model, withheld_facts?)?;
 
     let kgask = if std::env::var_os("CARGO").is_some() { "cargo run --release --" } else { "kgask" };
     let file = args.out.as_ref().map_or("demo.kgask".into(), |path| path.display().to_string());
     writeln!(io::stdout(), "\n== What to try next\n")?;
-    match out {
-        Some(out) => model.save(&out)?,
-        None => writeln!(io::stdout(), "  {kgask} demo --out {file}   # keep this model")?,
+    writeln!(io::stdout(), "  {kgask} demo --serve   # ask in a browser")?;
+    if out.is_none() {
+        writeln!(io::stdout(), "  {kgask} demo --out {file}   # keep this model")?;
     }
     writeln!(io::stdout(), "  {kgask} ask {file} '?drug : treats(?drug, \"asthma\")'")?;
     writeln!(io::stdout(), "  {kgask} ask {file}   # a prompt that completes names")?;
@@ -81,8 +76,8 @@ pub fn run(args: Demo) -> Outcome {
 }
 
 /// Asks for each true fact that the graph was never given, and shows where it ranks among the predictions.
-fn withheld(model: &Model) -> Outcome {
-    let (mut rows, mut found) = (EdgeRows::new(example!("withheld.tsv"), None)?, Vec::new());
+fn withheld(model: &Model, facts: Input) -> Outcome {
+    let (mut rows, mut found) = (EdgeRows::new(facts, None)?, Vec::new());
     while let Some((_, [head, relation, tail])) = rows.next_row()? {
         let query = format!("?x : {relation}({}, ?x)", quote_entity(&head));
         let answer =

@@ -12,6 +12,7 @@ mod sample;
 mod schema;
 mod score;
 mod search;
+mod serve;
 mod split;
 mod study;
 mod train;
@@ -28,11 +29,13 @@ use kgask_core::solve::Solving;
 
 use crate::cli::{Cli, Command, GraphFiles, MethodOptions};
 use crate::console::Console;
+use crate::server::Served;
 use crate::{Failure, Outcome};
 
 pub fn run(command: Command, console: &Console) -> Outcome {
     match command {
-        Command::Demo(args) => demo::run(args),
+        Command::Demo(args) => demo::run(args, console),
+        Command::Serve(args) => serve::run(args.listen, || Ok(Served::following(args.model, console.fork())?), console),
         Command::Train(args) => train::run(args, console),
         Command::Ask(args) => ask::run(args, console),
         Command::Eval(args) => eval::run(args, console),

@@ -4,7 +4,7 @@ use crate::Outcome;
 use crate::output::{self, Format, row};
 
 pub fn run(model: &Model, text: &str, kind: Option<&str>, top: usize, format: Format) -> Outcome {
-    let matches = model.graph().search(text, kind, top)?;
+    let matches = model.graph().search(text, kind, &[], top)?;
     let rows = matches.iter().map(|found| {
         let synonym = Some(&found.matched).filter(|&matched| ![&found.name, &found.id].contains(&matched));
         row![&found.id, &found.name, &found.kind, found.degree, synonym]

@@ -1,11 +1,14 @@
 //! The file formats, each as a source of rows.
 
 mod delimited;
+mod frame;
 mod json_lines;
 mod parquet;
 mod rdf;
 mod tabbed;
 mod workbook;
+
+pub use frame::Frame;
 
 use super::columns::Wanted;
 use super::input::{Container, Input};
@@ -31,6 +34,9 @@ const MISTAKES: [(&[u8], &str); 7] = [
 
 /// Tells the format by the content, or for RDF by the name too.
 pub(super) fn open<'a>(mut input: Input<'a>, wanted: Wanted) -> Result<Box<dyn Rows + 'a>> {
+    if let Some(frame) = input.frame {
+        return Ok(Box::new(frame::FrameRows::new(frame, wanted)?));
+    }
     match input.container()? {
         Container::Parquet => return Ok(Box::new(parquet::Parquet::new(input, wanted)?)),
         Container::Workbook => return Ok(Box::new(workbook::open(input, wanted)?)),

@@ -1,8 +1,11 @@
 //! Rows of results as a table, JSON, TSV or CSV.
 
+mod file;
+
 use std::io::{self, BufWriter, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
+pub use file::write_file;
 use serde::Serialize;
 
 /// How results are printed.
@@ -28,6 +31,21 @@ pub enum Cell {
     Number(f64),
     /// In a table, as in a proof.
     Score(f32),
+    /// True or false.
+    Flag(bool),
+    /// No value.
+    Missing,
+}
+
+/// The sort of [`Cell`] that a column has, where it is not missing.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(missing_docs)]
+pub enum Holds {
+    Text,
+    Count,
+    Number,
+    Score,
+    Flag,
 }
 
 macro_rules! cell_from {
@@ -41,11 +59,11 @@ macro_rules! cell_from {
 }
 cell_from!(String => Cell::Text, usize => Cell::Count, f64 => Cell::Number, f32 => Cell::Score);
 cell_from!(&str => |text: &str| Cell::Text(text.into()), &String => |text: &String| Cell::Text(text.clone()));
-cell_from!(bool => |flag: bool| Cell::Text(flag.to_string()), u64 => |count| Cell::Count(count as usize));
+cell_from!(bool => Cell::Flag, u64 => |count| Cell::Count(count as usize));
 
 impl<T: Into<Cell>> From<Option<T>> for Cell {
     fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Text(String::new()), Into::into)
+        value.map_or(Self::Missing, Into::into)
     }
 }
 
@@ -59,6 +77,7 @@ impl Cell {
     fn for_people(self) -> comfy_table::Cell {
         let number = match self {
             Self::Text(text) => return text.into(),
+            Self::Flag(_) | Self::Missing => return self.for_programs().into(),
             Self::Count(count) => crate::control::grouped(count),
             Self::Number(number) => format!("{number:.4}"),
             Self::Score(score) => crate::solve::show_score(score),
@@ -78,6 +97,8 @@ impl Cell {
             Self::Count(count) => count.to_string(),
             Self::Number(number) => number.to_string(),
             Self::Score(score) => score.to_string(),
+            Self::Flag(flag) => flag.to_string(),
+            Self::Missing => String::new(),
         }
     }
 }

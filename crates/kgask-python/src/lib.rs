@@ -1,0 +1,42 @@
+//! `kgask._native`, which the typed package in `python/kgask` wraps. Options and results cross as JSON.
+
+mod convert;
+mod errors;
+mod experiments;
+mod job;
+mod model;
+mod sources;
+mod tables;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::experiments::{Graph, report, split, study};
+    #[pymodule_export]
+    use crate::job::Job;
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::sources::{Rows, Sources};
+    #[pymodule_export]
+    use crate::tables::{answer_rows, answers_html, answers_text, write_answers};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| kgask::main(arguments))
+    }
+
+    #[pyfunction]
+    fn example_file(name: &str) -> Option<&'static str> {
+        kgask::EXAMPLE_FILES.iter().find(|file| file.0 == name).map(|file| file.1)
+    }
+}

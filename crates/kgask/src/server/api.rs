@@ -1,0 +1,308 @@
+//! What the API takes and gives. The doc comments are the OpenAPI document's descriptions.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::body::to_bytes;
+use axum::extract::{Query, Request as HttpRequest, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{Method, StatusCode};
+use axum::routing::{MethodFilter, get, on};
+use axum::{Json, Router};
+use kgask_core::control::{Stop, Stoppable};
+use kgask_core::examples::{Example, examples};
+use kgask_core::graph::{Directed, Graph, Match, Matched};
+use kgask_core::model::Schema;
+use kgask_core::present::{ANSWER_COLUMNS, answer_row};
+use kgask_core::query::{self, Outline};
+use kgask_core::rank::Metrics;
+use kgask_core::read::{EdgeRows, Frame, Input};
+use kgask_core::sheet::{Format, Sheet};
+use kgask_core::solve::{Answers, Request, ScoredTriple};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::failure::Refusal;
+use super::openapi::Document;
+use super::served::Current;
+use super::{App, PATIENCE};
+
+const BODY_BYTES: usize = 1 << 20;
+const QUERY_BYTES: usize = 1 << 15;
+const SEARCH_BYTES: usize = 500;
+const TOP: usize = 1000;
+const PROOFS_IN_ALL: usize = 5000;
+const BEAM: usize = 1024;
+const ROWS: usize = 20_000;
+
+type Reply<T> = Result<T, Refusal>;
+
+fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
+    if count > most { Err(Refusal::over_limit(what, most)) } else { Ok(()) }
+}
+
+/// A query, with the options of `kgask ask`.
+#[derive(Deserialize, JsonSchema)]
+struct Question {
+    /// Its text, such as `?drug : treats(?drug, "asthma")`.
+    query: String,
+    #[serde(flatten)]
+    request: Request,
+    /// All keys but the query, so that a misspelt option does not pass for its default.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    others: BTreeMap<String, serde_json::Value>,
+}
+
+impl Question {
+    fn checked(self, stop: Stop) -> Reply<(String, Request)> {
+        let Self { query, request, others } = self;
+        let options = serde_json::json!(Request::default());
+        if let Some(name) = others.keys().find(|name| options.get(name).is_none()) {
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, format!("there is no option {name:?}")));
+        }
+        at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
+        at_most(request.top, TOP, "answers")?;
+        at_most(request.top.saturating_mul(request.proofs), PROOFS_IN_ALL, "proofs in all")?;
+        at_most(request.solving.beam, BEAM, "entities in a beam")?;
+        at_most(request.lists.values().map(Vec::len).sum(), ROWS, "members of lists")?;
+        Ok((query, Request { stop, ..request }))
+    }
+}
+
+fn ask(current: &Current, question: Question, stop: Stop) -> Reply<Answers> {
+    let (query, request) = question.checked(stop)?;
+    Ok(current.model.ask(&query, &request)?)
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Apart {
+    /// The best answers that hold on the given edges alone.
+    known: Answers,
+    /// The best of the others.
+    predicted: Answers,
+    /// Both as CSV, as `kgask ask --format csv` prints answers.
+    csv: String,
+}
+
+fn ask_apart(current: &Current, question: Question, stop: Stop) -> Reply<Apart> {
+    let (query, request) = question.checked(stop)?;
+    let ([known, predicted], mut csv) = (current.model.ask_apart(&query, &request)?, Vec::new());
+    let written = Sheet::new(&mut csv, Format::Csv, &ANSWER_COLUMNS.map(|column| column.0)).and_then(|mut sheet| {
+        sheet.write(&(), || predicted.answers.iter().chain(&known.answers).map(answer_row))?;
+        sheet.finish()
+    });
+    written.expect("writing to memory does not fail");
+    Ok(Apart { known, predicted, csv: String::from_utf8_lossy(&csv).into() })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Why {
+    /// The id or name of the entity to explain.
+    entity: String,
+    #[serde(flatten)]
+    question: Question,
+}
+
+fn explain(current: &Current, Why { entity, question }: Why, stop: Stop) -> Reply<Answers> {
+    let (query, request) = question.checked(stop)?;
+    Ok(current.model.explain(&query, &entity, &request)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Triples {
+    /// Each is a head, a relation and a tail, by id or name.
+    triples: Vec<[String; 3]>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Scores {
+    scores: Vec<ScoredTriple>,
+}
+
+fn score(current: &Current, Triples { triples }: Triples, stop: Stop) -> Reply<Scores> {
+    at_most(triples.len(), ROWS, "triples")?;
+    let frame = Frame::of_triples("triples", &triples);
+    Ok(Scores { scores: current.model.score_all(EdgeRows::new(Input::of_frame(&frame), None)?, &stop)? })
+}
+
+/// The end of a relation at which an entity must fit.
+fn place(graph: &Graph, head_of: Option<String>, tail_of: Option<String>) -> Reply<Vec<Directed>> {
+    let head = head_of.map(|name| graph.find_relation(&name).map(|id| id.backward()));
+    let tail = tail_of.map(|name| graph.find_relation(&name).map(|id| id.forward()));
+    Ok(head.into_iter().chain(tail).collect::<Result<_, _>>()?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Search {
+    /// Words of a name, a synonym or an id, typos and all.
+    text: String,
+    /// Only entities of this kind.
+    kind: Option<String>,
+    /// Only those that can be the head of this relation.
+    head_of: Option<String>,
+    /// Only those that can be its tail.
+    tail_of: Option<String>,
+    /// How many to give; 10 by default.
+    top: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Matches {
+    matches: Vec<Match>,
+}
+
+fn search(current: &Current, Search { text, kind, head_of, tail_of, top }: Search, _: Stop) -> Reply<Matches> {
+    let (graph, top) = (current.model.graph(), top.unwrap_or(10));
+    at_most(text.len(), SEARCH_BYTES, "bytes in a search")?;
+    at_most(top, TOP, "matches")?;
+    Ok(Matches { matches: graph.search(&text, kind.as_deref(), &place(graph, head_of, tail_of)?, top)? })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct List {
+    /// Ids or names.
+    texts: Vec<String>,
+    /// The relation of which they are to be the head.
+    head_of: Option<String>,
+    /// The relation of which they are to be the tail.
+    tail_of: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Members {
+    members: Vec<Matched>,
+}
+
+fn match_list(current: &Current, List { texts, head_of, tail_of }: List, _: Stop) -> Reply<Members> {
+    let graph = current.model.graph();
+    at_most(texts.len(), ROWS, "members of lists")?;
+    Ok(Members { members: graph.match_all(&texts, &place(graph, head_of, tail_of)?) })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Text {
+    /// A query; for a completion, its text up to the cursor.
+    query: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Completions {
+    /// The byte at which the word that they replace starts.
+    start: usize,
+    options: Vec<String>,
+}
+
+fn complete(current: &Current, Text { query }: Text, _: Stop) -> Reply<Completions> {
+    at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
+    let (start, options) = query::complete(current.model.graph(), &query);
+    Ok(Completions { start, options })
+}
+
+fn outline(current: &Current, Text { query }: Text, _: Stop) -> Reply<Outline> {
+    at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
+    Ok(query::outline(&query, current.model.graph())?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Nothing {}
+
+#[derive(Serialize, JsonSchema)]
+struct About {
+    /// The name of the model's file.
+    name: String,
+    #[serde(flatten)]
+    schema: Schema,
+    /// Questions that fit this model.
+    examples: Vec<Example>,
+}
+
+fn schema(Current { name, model, .. }: &Current, _: Nothing, _: Stop) -> Reply<About> {
+    Ok(About { name: name.clone(), schema: model.schema(), examples: examples(model.graph()) })
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Accuracy {
+    /// For each relation that has validation edges. `count` is the number of ranks in the sample.
+    relations: BTreeMap<String, Metrics>,
+}
+
+fn accuracy(current: &Current, _: Nothing, stop: Stop) -> Reply<Accuracy> {
+    let relations = current.accuracy.get().cloned().map_or_else(|| current.model.accuracy(&Stoppable(stop)), Ok)?;
+    Ok(Accuracy { relations: current.accuracy.get_or_init(|| relations).clone() })
+}
+
+/// The routes, and their description.
+#[derive(Default)]
+struct Api {
+    router: Router<Arc<App>>,
+    document: Document,
+}
+
+impl Api {
+    /// A `GET` takes its input from the address, and a `POST` as JSON.
+    fn add<I, O>(mut self, method: Method, path: &str, summary: &str, call: fn(&Current, I, Stop) -> Reply<O>) -> Self
+    where
+        I: DeserializeOwned + JsonSchema + 'static,
+        O: Serialize + JsonSchema + 'static,
+    {
+        self.document.add::<I, O>(&method, path, summary);
+        let handle = move |State(app): State<Arc<App>>, request: HttpRequest| async move {
+            let (head, body) = request.into_parts();
+            let is_json =
+                head.headers.get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(b"application/json"));
+            if head.method == Method::POST && !is_json {
+                return Err(Refusal::new(
+                    StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                    "send JSON, with `Content-Type: application/json`",
+                ));
+            }
+            let body = (tokio::time::timeout(PATIENCE, to_bytes(body, BODY_BYTES)).await)
+                .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the request's body did not come"))?
+                .map_err(|_| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "a request may have 1 MiB at most"))?;
+            let current = app.served.current();
+            let work = move |stop| {
+                let input = match head.method {
+                    Method::POST => {
+                        serde_json::from_slice(&body).map_err(|cause| format!("cannot read the request: {cause}"))
+                    }
+                    _ => Query::try_from_uri(&head.uri).map(|Query(input)| input).map_err(|cause| cause.body_text()),
+                };
+                let output =
+                    call(&current, input.map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?, stop)?;
+                Ok(axum::response::IntoResponse::into_response(Json(output)))
+            };
+            app.workers.run(work).await
+        };
+        let filter = if method == Method::POST { MethodFilter::POST } else { MethodFilter::GET };
+        Self { router: self.router.route(path, on(filter, handle)), ..self }
+    }
+}
+
+pub fn router() -> Router<Arc<App>> {
+    let Api { router, document } = Api::default()
+        .add(Method::POST, "/api/ask", "The best answers to a query, with their proofs", ask)
+        .add(
+            Method::POST,
+            "/api/ask-apart",
+            "The best known and the best predicted answers, whatever the filter",
+            ask_apart,
+        )
+        .add(Method::POST, "/api/explain", "Where one entity ranks, and why; rank 0 if it is no answer", explain)
+        .add(Method::POST, "/api/score", "The probability of each triple", score)
+        .add(Method::GET, "/api/search", "Entities by name", search)
+        .add(Method::POST, "/api/match", "What each member of a list stands for", match_list)
+        .add(Method::POST, "/api/complete", "What the last word of a query can become", complete)
+        .add(Method::POST, "/api/outline", "A query's structure", outline)
+        .add(Method::GET, "/api/schema", "The model's relations, kinds and settings", schema)
+        .add(Method::GET, "/api/accuracy", "Link prediction on a sample of each relation's validation edges", accuracy);
+    let document = Json(document.finish());
+    let unknown =
+        || async { Refusal::new(StatusCode::NOT_FOUND, "there is no such address; /api/openapi.json lists them") };
+    router.route("/api/openapi.json", get(|| async { document })).fallback(unknown)
+}

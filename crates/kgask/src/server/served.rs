@@ -1,0 +1,72 @@
+//! The model that is being served, which follows its file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, RwLock};
+use std::time::{Duration, SystemTime};
+
+use kgask_core::control::Observer;
+use kgask_core::rank::Metrics;
+use kgask_core::{Model, Result};
+
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+pub(super) struct Current {
+    pub name: String,
+    pub model: Model,
+    pub accuracy: OnceLock<BTreeMap<String, Metrics>>,
+}
+
+#[derive(Clone)]
+pub struct Served(Arc<RwLock<Arc<Current>>>);
+
+impl Current {
+    fn new(name: String, model: Model) -> Arc<Self> {
+        model.graph().prepare_search();
+        Arc::new(Self { name, model, accuracy: OnceLock::new() })
+    }
+
+    fn load(path: &Path) -> Result<Arc<Self>> {
+        Ok(Self::new(path.file_stem().unwrap_or_default().to_string_lossy().into(), Model::load_copy(path)?))
+    }
+}
+
+fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
+}
+
+impl Served {
+    pub fn of(name: &str, model: Model) -> Self {
+        Self(Arc::new(RwLock::new(Current::new(name.into(), model))))
+    }
+
+    /// Takes up each new model that comes to `path`. Requests that are under way end on the old one.
+    pub fn following(path: PathBuf, observer: impl Observer + Send + 'static) -> Result<Self> {
+        let mut seen = stamp(&path);
+        let served = Self(Arc::new(RwLock::new(Current::load(&path)?)));
+        let shared = served.clone();
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(LOOK_EVERY);
+                let now = stamp(&path);
+                if now.is_some() && now != std::mem::replace(&mut seen, now) {
+                    // The main pool counts on the thread that now serves.
+                    let own_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+                    match own_thread.map(|pool| pool.install(|| Current::load(&path))) {
+                        Ok(Ok(current)) => {
+                            *shared.0.write().expect("nothing panics with it") = current;
+                            observer.note(format!("now serving the new {}", path.display()));
+                        }
+                        Ok(Err(error)) => observer.warn(format!("still serving the old model: {error}")),
+                        Err(_) => seen = None,
+                    }
+                }
+            }
+        });
+        Ok(served)
+    }
+
+    pub(super) fn current(&self) -> Arc<Current> {
+        Arc::clone(&self.0.read().expect("nothing panics with it"))
+    }
+}

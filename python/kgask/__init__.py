@@ -1,0 +1,75 @@
+"""Explained answers to multi-hop questions over an incomplete knowledge graph.
+
+>>> import kgask
+>>> edges, nodes = kgask.example_graph()
+>>> model = kgask.train(edges, nodes=nodes, dim=64, progress=False)
+>>> best = model.ask('?drug : targets(?drug, ?p), associated_with(?p, "cystic fibrosis")', novel=True)[0]
+>>> best.name, best.known
+('tezacaftor', False)
+"""
+
+from kgask import _native, betae
+from kgask._answers import Answer, Answers, Batch, Edge, Entity, Fact, Operator, Proof
+from kgask._experiments import Splits, Study, inspect, report, sample, split, study
+from kgask._foreign import from_embeddings, from_pykeen
+from kgask._inputs import Query, example_graph, quote
+from kgask._model import Model, load
+from kgask._table import Summary, Table
+from kgask._training import GridSearch, grid_search, train
+from kgask.errors import (
+    DivergedError,
+    GraphError,
+    InputError,
+    KgaskError,
+    KgaskWarning,
+    ModelFileError,
+    OutOfMemoryError,
+    QueryError,
+    SettingError,
+    UnknownNameError,
+    UnsupportedError,
+)
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "Answer",
+    "Answers",
+    "Batch",
+    "DivergedError",
+    "Edge",
+    "Entity",
+    "Fact",
+    "GraphError",
+    "GridSearch",
+    "InputError",
+    "KgaskError",
+    "KgaskWarning",
+    "Model",
+    "ModelFileError",
+    "Operator",
+    "OutOfMemoryError",
+    "Proof",
+    "Query",
+    "QueryError",
+    "SettingError",
+    "Splits",
+    "Study",
+    "Summary",
+    "Table",
+    "UnknownNameError",
+    "UnsupportedError",
+    "betae",
+    "example_graph",
+    "from_embeddings",
+    "from_pykeen",
+    "grid_search",
+    "inspect",
+    "load",
+    "quote",
+    "report",
+    "sample",
+    "split",
+    "study",
+    "train",
+]

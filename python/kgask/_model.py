@@ -1,0 +1,347 @@
+"""A trained model, and what can be asked of it."""
+
+import itertools
+import json
+import math
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, overload
+
+from kgask import _inputs, _native
+from kgask._answers import NO_ANSWERS, Answers, Batch
+from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows
+from kgask._parallel import SavedModel, ask_saved, in_order
+from kgask._progress import job, reporting, warn
+from kgask._table import Summary, Table
+from kgask.errors import SettingError
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+    from typing_extensions import Unpack
+
+# A query's text, and the lists that only it has.
+Task: TypeAlias = tuple[str, dict[str, list[str]]]
+
+METRICS = ["mrr", "hits1", "hits3", "hits10", "count"]
+ANSWERS_PER_CHUNK = 5000
+MOST_WARNINGS = 5
+
+
+class Model:
+    """Weights, graph, names and calibration. `train`, `load` and `from_embeddings` make one.
+
+    A model never changes, so threads can share it. In the examples, `model` was trained on `example_graph()`.
+    """
+
+    def __init__(self, native: _native.Model, saved: SavedModel | None = None) -> None:
+        self._native, self._saved = native, saved
+
+    def ask(self, query: str, **options: "Unpack[AskOptions]") -> Answers:
+        """The best answers to a query, with their proofs.
+
+        `top` is how many (10; `None` for all), and `proofs` how many proofs for each. `novel` keeps only those that
+        need a predicted edge, and `known` only the others. `lists` fills each `$name` with ids or names. The other
+        options are those of `kgask ask`.
+
+        >>> mine = ["prednisolone", "warfarin"]
+        >>> answers = model.ask('?drug : treats(?drug, "asthma"), ?drug in $mine', lists={"mine": mine})
+        >>> [(answer.name, answer.known) for answer in answers]
+        [('prednisolone', True), ('warfarin', False)]
+        >>> answers[0].proofs[0].relation
+        'treats'
+        """
+        return self._ask(query, options, None)
+
+    def explain(self, query: str, entity: str, **options: "Unpack[AskOptions]") -> Answers:
+        """The one answer `entity`, with the rank that it has however low that is; rank 0 if it is no answer.
+
+        >>> model.explain('?drug : treats(?drug, "asthma")', "warfarin")[0].rank > 10
+        True
+        """
+        return self._ask(query, options, str(entity))
+
+    def _ask(self, query: str, options: AskOptions, explained: str | None) -> Answers:
+        answers = Answers(query, self._native.ask(query, _inputs.request_json(options), explained))
+        for warning in answers.warnings:
+            warn(warning)
+        return answers
+
+    @overload
+    def ask_many(
+        self,
+        queries: Iterable[str | Query],
+        *,
+        out: None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **options: "Unpack[AskOptions]",
+    ) -> Batch: ...
+    @overload
+    def ask_many(
+        self,
+        queries: Iterable[str | Query],
+        *,
+        out: Path,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **options: "Unpack[AskOptions]",
+    ) -> None: ...
+    def ask_many(
+        self,
+        queries: Iterable[str | Query],
+        *,
+        out: Path | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **options: "Unpack[AskOptions]",
+    ) -> Batch | None:
+        """The answers to many queries, in order, on all cores or on the `executor`.
+
+        With `out`, a `.parquet`, `.tsv` or `.csv` file, the rows stream there and nothing is returned. A query that
+        fails gives a warning and an `error`, and the rest go on.
+
+        >>> queries = [f"?p : targets({kgask.quote(drug)}, ?p)" for drug in ["imatinib", "aspirin"]]
+        >>> batch = model.ask_many(queries, top=2)
+        >>> len(batch), batch.to_pandas().shape
+        (2, (4, 12))
+        """
+        if isinstance(queries, str):
+            raise TypeError("ask_many takes many queries; for one, use ask")
+        tasks: Iterator[Task] = ((it.query if isinstance(it, Query) else it, {}) for it in queries)
+        total = len(queries) if isinstance(queries, Sized) else None
+        return self._gather(["query"], self._answer(tasks, total, executor, progress, options), out)
+
+    @overload
+    def screen(
+        self,
+        query: str,
+        each: Mapping[str, Iterable[object]],
+        *,
+        out: None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **options: "Unpack[AskOptions]",
+    ) -> Batch: ...
+    @overload
+    def screen(
+        self,
+        query: str,
+        each: Mapping[str, Iterable[object]],
+        *,
+        out: Path,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **options: "Unpack[AskOptions]",
+    ) -> None: ...
+    def screen(
+        self,
+        query: str,
+        each: Mapping[str, Iterable[object]],
+        *,
+        out: Path | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+        **options: "Unpack[AskOptions]",
+    ) -> Batch | None:
+        """Asks the query once for each member of the list in `each`, or for each combination if there are several.
+
+        With `top=None`, that is all against all. The rest is as in `ask_many`.
+
+        >>> hits = model.screen(
+        ...     "?drug : treats(?drug, $disease), ?drug in $candidates",
+        ...     each={"disease": ["asthma", "depression"]},
+        ...     lists={"candidates": ["sertraline", "prednisolone"]},
+        ...     top=1,
+        ... )
+        >>> [(row["disease"], row["name"]) for row in hits.to_table()]
+        [('asthma', 'prednisolone'), ('depression', 'sertraline')]
+        """
+        members = {name.removeprefix("$"): _inputs.texts(values) for name, values in each.items()}
+        taken = Batch([], []).to_table().columns
+        if not members or any(
+            name in taken or not re.search(rf"\${re.escape(name)}(?![\w-])", query) for name in members
+        ):
+            raise SettingError(f"each: it needs the name of a $list in the query, other than {', '.join(taken)}")
+        combinations = itertools.product(*members.values())
+        tasks = (
+            (query, {name: [value] for name, value in zip(members, values, strict=True)}) for values in combinations
+        )
+        total = math.prod(map(len, members.values()))
+        return self._gather(list(members), self._answer(tasks, total, executor, progress, options), out)
+
+    def _answer(
+        self, tasks: Iterator[Task], total: int | None, executor: Executor | None, progress: bool, options: AskOptions
+    ) -> Iterator[tuple[Sequence[str], Answers]]:
+        request = _inputs.request_json(options)
+        self._native.ask_many([], request)
+        work: Callable[[list[Task]], list[tuple[bool, str]]] = partial(self._native.ask_many, request=request)
+        size = ANSWERS_PER_CHUNK // ((options.get("top", 10) or ANSWERS_PER_CHUNK) * options.get("proofs", 1))
+        if executor is not None and not isinstance(executor, ThreadPoolExecutor):
+            work, size = partial(ask_saved, self._shared(), request), min(size // 4, total // 64 if total else size)
+        chunks = iter(
+            lambda: list(itertools.islice(tasks, max(size, 2 * (os.cpu_count() or 1) if executor is None else 1))), []
+        )
+        done, warned = 0, set[str]()
+        with reporting(progress) as report:
+            for chunk, outcomes in in_order(work, chunks, executor):
+                for (query, own), (is_answered, text) in zip(chunk, outcomes, strict=True):
+                    answers = Answers(query, text) if is_answered else Answers(query, NO_ANSWERS, text)
+                    done += 1
+                    for warning in (
+                        answers.warnings if is_answered else [f"query {done} failed, and the rest go on: {text}"]
+                    ):
+                        if warning not in warned and len(warned) < MOST_WARNINGS:
+                            warned.add(warning)
+                            report(
+                                "warning",
+                                warning + ("; further warnings are not shown" if len(warned) == MOST_WARNINGS else ""),
+                                0,
+                            )
+                    yield [value for (value,) in own.values()] or [query], answers
+                report("progress", "answering", done / total if total else 0)
+
+    @staticmethod
+    def _gather(keys: list[str], results: Iterator[tuple[Sequence[str], Answers]], out: Path | None) -> Batch | None:
+        if out is None:
+            return Batch(keys, list(results))
+        _native.write_answers(out, keys, ((values, answers._json, answers.error) for values, answers in results))
+        return None
+
+    def _shared(self) -> SavedModel:
+        """A file with this model. Workers on this machine can read a temporary one."""
+        if self._saved is None or not self._saved.is_there():
+            self._folder = tempfile.TemporaryDirectory(prefix="kgask-")
+            self.save(os.path.join(self._folder.name, "model.kgask"))
+        assert self._saved
+        return self._saved
+
+    def score(self, triples: Rows, *, columns: Sequence[str | int] | None = None) -> Table:
+        """Each triple's `score` (1 if it is `known`, else its probability) and `raw` ComplEx score, or its `error`.
+
+        >>> model.score([("imatinib", "targets", "ABL1"), ("imatinib", "targets", "CFTR")]).column("known")
+        [True, False]
+        """
+        chosen = _inputs.three_columns(columns)
+        scored = json.loads(self._native.score(_inputs.rows("triples", triples, chosen), chosen))
+        if failed := [row for row in scored if row["error"]]:
+            first = f"the first is in line {failed[0]['line']}: {failed[0]['error']}"
+            warn(f"{len(failed)} of {len(scored)} triples have no score; {first}")
+        return Table.of(["head", "relation", "tail", "score", "known", "raw", "error"], scored)
+
+    def search(self, text: str, *, kind: str | None = None, top: int = 10) -> Table:
+        """The entities whose name, synonym or id is most like `text`, typos and all.
+
+        >>> model.search("imatnib")[0]["id"]
+        'drug:imatinib'
+        """
+        return Table.of(["id", "name", "kind", "degree", "matched"], json.loads(self._native.search(text, kind, top)))
+
+    def evaluate(
+        self,
+        queries: Path | Iterable[str | Query] | None = None,
+        *,
+        split: Literal["valid", "test"] | None = None,
+        candidates: int | None = None,
+        progress: bool = True,
+        **options: "Unpack[MethodOptions]",
+    ) -> Summary:
+        """Filtered MRR and Hits@k on held-out edges: of single edges by relation, or of `queries` by shape.
+
+        >>> model.evaluate()["mrr"] > 0.5
+        True
+        """
+        if queries is None and (options or candidates):
+            raise SettingError("the method and its options apply only with queries")
+        with job(progress) as running:
+            if queries is None:
+                values = json.loads(self._native.evaluate_links(running, json.dumps(split)))
+                rows = [
+                    {"relation": name, **metrics} for name, metrics in [*values["relations"].items(), ("(all)", values)]
+                ]
+                return Summary(values, Table.of(["relation", *METRICS], rows))
+            limit = {} if candidates is None else {"candidates": candidates}
+            settings = _inputs.request_json(options, MethodOptions, split=split, **limit)
+            file, lines = (
+                (queries, []) if isinstance(queries, str | os.PathLike) else (None, list(map(query_line, queries)))
+            )
+            values = json.loads(self._native.evaluate_queries(running, file, "\n".join(lines), settings))
+        rows = [{"shape": name, **metrics} for name, metrics in [*values["shapes"].items(), ("(mean)", values)]]
+        return Summary(values, Table.of(["shape", *METRICS], rows))
+
+    def calibration(self, *, progress: bool = True) -> Table:
+        """For each range of probabilities, the test edges that were promised and those that were found."""
+        with job(progress) as running:
+            bins = json.loads(self._native.calibration(running))
+        return Table.of(["above", "up_to", "predictions", "promised", "found", "ratio"], bins)
+
+    def save(self, path: Path) -> None:
+        """Writes the model as one file, which the command opens too. It never replaces a file that is no model."""
+        self._native.save(path)
+        self._saved = SavedModel.at(path)
+
+    @cached_property
+    def _schema(self) -> Any:
+        return json.loads(self._native.schema())
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """The settings that it was trained with, and its validation MRR."""
+        return dict(self._schema["training"])
+
+    @cached_property
+    def relations(self) -> Table:
+        """Each relation, with the kinds that it joins."""
+        return Table.of(["name", "alias", "heads", "tails", "edges", "symmetric"], self._schema["relations"])
+
+    @cached_property
+    def entities(self) -> Table:
+        """Each entity, in the order of their ids."""
+        return Table(["id", "name", "kind", "degree"], self._native.graph().entities())
+
+    def _complex(self, numbers: bytes) -> "NDArray[numpy.complex64]":
+        import numpy
+
+        return numpy.frombuffer(numbers, numpy.complex64).reshape(-1, self.training["dim"])
+
+    @cached_property
+    def entity_embeddings(self) -> "NDArray[numpy.complex64]":
+        """A read-only row for each of `entities`. A triple's raw score is `(h * r * t.conj()).sum().real`.
+
+        >>> model.entity_embeddings.shape == (len(model.entities), model.training["dim"])
+        True
+        """
+        return self._complex(self._native.entity_vectors())
+
+    @cached_property
+    def relation_embeddings(self) -> "NDArray[numpy.complex64]":
+        """A read-only row for each of `relations`."""
+        return self._complex(self._native.relation_vectors(False))
+
+    @cached_property
+    def inverse_embeddings(self) -> "NDArray[numpy.complex64]":
+        """For each of `relations`, the vector that scores heads from tails."""
+        return self._complex(self._native.relation_vectors(True))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a model is not pickled: use save and kgask.load, or give ask_many or screen an executor")
+
+    def __repr__(self) -> str:
+        entities, training = sum(kind["entities"] for kind in self._schema["kinds"]), self.training
+        mrr = f"validation MRR {training['valid_mrr']:.3f}" if training["calibrated"] else "not calibrated"
+        return f"<kgask.Model: {entities:,} entities, {len(self.relations):,} relations, dim {training['dim']}, {mrr}>"
+
+
+def query_line(query: str | Query) -> str:
+    if isinstance(query, Query):
+        return json.dumps({"query": query.query, "shape": query.shape, "filtered": query.filtered})
+    return json.dumps({"query": query})
+
+
+def load(path: Path) -> Model:
+    """Opens a model that `Model.save` or `kgask train` wrote, and checks all of it."""
+    return Model(_native.Model.load(path), SavedModel.at(path))

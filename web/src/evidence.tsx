@@ -1,0 +1,87 @@
+// Why one entity is an answer, or why not.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Answer, api, type Entity, type Lists, type Place, type Proof } from "./api";
+import { NameField } from "./name-field";
+import { ProofGraph } from "./proof-graph";
+import { useRemote } from "./remote";
+import { SourceLink } from "./sources";
+import { counted, grouped, showScore, status, verb } from "./words";
+
+const FIRST_PROOFS = 3;
+const MOST_PROOFS = 12;
+
+interface Props {
+  query: string;
+  lists: Lists;
+  /** An id or a name. */
+  entity: string;
+  /** Whether the user picked it, so that it should come into view. */
+  isPicked: boolean;
+  /** Where the answer stands in the query, as far as that is known. */
+  place: Place;
+  onChoose: (id: string) => void;
+}
+
+function verdict({ known, rank, score }: Answer): string {
+  if (known) return "A known answer: it follows from edges that the graph has.";
+  return rank ? `A predicted answer, number ${grouped(rank)} among those, with a score of ${showScore(score)}.` : "No answer: a part of the question fails.";
+}
+
+export function Evidence({ query, lists, entity, isPicked, place, onChoose }: Props) {
+  const [proofs, setProofs] = useState(FIRST_PROOFS);
+  const section = useRef<HTMLElement>(null);
+  const found = useRemote(entity ? (signal) => api.explain(query, lists, entity, proofs, "novel", signal) : undefined, [query, lists, entity, proofs]);
+  const answer = found.value?.answers[0];
+  useEffect(() => {
+    setProofs(FIRST_PROOFS);
+    if (isPicked) section.current?.scrollIntoView({ block: "nearest" });
+  }, [entity]);
+  return (
+    <section class="evidence" aria-label="Evidence" aria-busy={found.isLoading} ref={section}>
+      <div class="row why">
+        Why not
+        <NameField label="Why not" placeholder="another name" place={place} onChoose={(match) => onChoose(match.id)} />?
+      </div>
+      {found.error && <p class="problem">{found.error.message}</p>}
+      {answer && (
+        <>
+          <h2>{answer.name} <SourceLink id={answer.id} /></h2>
+          <p role="status">{verdict(answer)}</p>
+          <ProofGraph answer={answer} />
+          <ol class="proofs" aria-label="Proofs">
+            {answer.proofs.map((proof) => (
+              <li>
+                <span class="note">Score {showScore(proof.score)}</span>
+                <ul>{(proof.type === "and" ? proof.children : [proof]).map((part) => <Part proof={part} />)}</ul>
+              </li>
+            ))}
+          </ol>
+          {answer.proofs.length === proofs && proofs < MOST_PROOFS && <button onClick={() => setProofs(2 * proofs)}>More proofs</button>}
+        </>
+      )}
+    </section>
+  );
+}
+
+const Named = ({ entity }: { entity: Entity }) => <b title={`${entity.id}, ${counted(entity.degree, "edge")}`}>{entity.name}</b>;
+
+function Part({ proof }: { proof: Proof }) {
+  if (proof.type === "fact") return <li>{proof.text}: {proof.score ? "yes" : "no"}</li>;
+  if (proof.type === "edge") {
+    const between = [proof.head, proof.tail].filter((entity) => entity.variable);
+    return (
+      <li>
+        <Named entity={proof.head} /> {verb({ name: proof.relation, alias: proof.alias })} <Named entity={proof.tail} />{" "}
+        <span class={proof.known ? "tag" : "tag predicted"}>{status(proof)}</span> {between.slice(-1).map(({ id }) => <SourceLink id={id} />)}
+      </li>
+    );
+  }
+  const words = { and: "all of these", or: "any of these", not: "this must not hold" }[proof.type];
+  return (
+    <li>
+      {words} <span class="note">({showScore(proof.score)})</span>
+      <ul>{proof.children.map((child) => <Part proof={child} />)}</ul>
+    </li>
+  );
+}
