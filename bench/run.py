@@ -14,6 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import doubt
+import exchange
+import faults
+import features
+import interfaces
+import scale
 import study
 from common import BENCH, RELEASE, SPLITS, Graphs, kgask, run, table
 
@@ -159,9 +164,10 @@ class Bench(Graphs):
 
 def main() -> None:
     own = [Bench.links, Bench.training, Bench.latency, Bench.queries, Bench.calibration, Bench.reading, Bench.published]
-    parts: dict[str, Any] = {
-        part.__name__: part for part in [*own, study.study, doubt.evaluator, doubt.ablation, doubt.leak]
-    }
+    others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
+    others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
+    others += [scale.scale, features.features, faults.kills]
+    parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")
     parser.add_argument("--work", type=Path, default=BENCH.parent / "target" / "bench", help="where models are kept")

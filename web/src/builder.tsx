@@ -31,7 +31,6 @@ export function Builder(props: Props) {
           <select aria-label="Kind of answer" value={root.kinds[0]} onChange={(event) => onChange(newThing([event.currentTarget.value]))}>
             {kinds.map((kind) => <option value={kind}>{shortName(kind)}</option>)}
           </select>
-          that
         </label>
         <Conditions thing={root} onChange={onChange} />
       </div>
@@ -122,7 +121,7 @@ function StepRow({ step, isFirst, ways, onChange }: { step: Step; isFirst: boole
       <div class="row">
         <select aria-label="Join" value={(step.or && !isFirst ? "or" : "and") + (step.negated ? " not" : "")}
           onChange={({ currentTarget: { value } }) => onChange({ ...step, or: value.startsWith("or"), negated: value.endsWith("not") })}>
-          {joins.map((value) => <option value={value}>{isFirst ? (value === "and" ? "has" : "lacks") : value.replace(" not", " lacks").replace(/^(and|or)$/, "$1 has")}</option>)}
+          {joins.map((value) => <option value={value}>{isFirst ? (value === "and" ? "that" : "but not") : value}</option>)}
         </select>
         <span class="way">
           <select aria-label="Relation" value={choices.findIndex(isOwn)} onChange={(event) => chooseWay(choices[Number(event.currentTarget.value)]!)}>

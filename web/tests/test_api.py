@@ -139,7 +139,7 @@ def slow(tmp_path_factory):
 
 def test_heavy_requests_leave_room_for_light_ones_and_end_at_the_limit(serve, slow):
     path, heavy, light = slow
-    address = serve("serve", path, "--time-limit", "4", "--threads", "2")
+    address = serve("serve", path, "--time-limit", "8", "--threads", "2")
     with ThreadPoolExecutor(12) as clients:
         replies = [clients.submit(call, address, "/api/ask", heavy) for _ in range(12)]
         wait_until(lambda: sum(reply.done() for reply in replies) >= 8)

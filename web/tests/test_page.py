@@ -24,6 +24,13 @@ def predicted(page):
     return page.get_by_role("table", name="Predicted answers").get_by_role("button")
 
 
+def type_fields(page, first, *others):
+    page.keyboard.type(first)
+    for text in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(text)
+
+
 def downloaded(page, button):
     with page.expect_download() as download:
         page.get_by_role("button", name=button).click()
@@ -48,10 +55,10 @@ def test_a_query_is_built_by_keyboard_and_its_proof_is_drawn(page, address):
     assert not any(
         "associated" in option for option in page.get_by_label("Relation").get_by_role("option").all_inner_texts()
     )
-    page.keyboard.type("targ\tany")
+    type_fields(page, "targ", "any")
     page.get_by_role("button", name="+ condition").first.press("Enter")
     expect(page.get_by_label("Relation").last).to_be_focused()
-    page.keyboard.type("assoc\t\tcystic fibrsis")
+    type_fields(page, "assoc", "", "cystic fibrsis")
     expect(page.get_by_role("listbox").get_by_role("option").first).to_contain_text("cystic fibrosis")
     page.keyboard.press("Enter")
     expect(editor(page)).to_have_value(CYSTIC)

@@ -39,6 +39,7 @@ pub fn conjugate(vector: &[f32]) -> Vec<f32> {
 }
 
 /// The real dot product, Re Σ a·conj(b).
+#[inline(always)]
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     const LANES: usize = 16;
     let ((a, a_rest), (b, b_rest), mut sums) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>(), [0.0; LANES]);
@@ -49,6 +50,7 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 }
 
 /// The Euclidean length.
+#[inline(always)]
 pub fn norm(vector: &[f32]) -> f32 {
     dot(vector, vector).sqrt()
 }

@@ -60,6 +60,7 @@ pub struct Maxima {
 pub struct Packed {
     cpu: Cpu,
     positions: Vec<u32>,
+    norms: Vec<f32>,
     panels: Aligned<u8>,
 }
 
@@ -98,7 +99,12 @@ impl<'a> Scan<'a> {
             positions[id as usize] = position;
         }
         let panels = dispatch!(cpu, isa => packed(isa, entities, candidates));
-        Self::repeat(entities, candidates, Arc::new(Packed { cpu, positions, panels }))
+        let norms = candidates
+            .par_iter()
+            .with_min_len(PANEL)
+            .map(|&id| dispatch!(cpu, isa => vectorized!(isa, norm(&entities.vector(id)))))
+            .collect();
+        Self::repeat(entities, candidates, Arc::new(Packed { cpu, positions, norms, panels }))
     }
 
     /// The matrix, for [`Scan::repeat`].
@@ -111,10 +117,12 @@ impl<'a> Scan<'a> {
         Self { entities, candidates, packed }
     }
 
-    /// How many rows take about a tenth of a second, for callers that report their progress.
+    /// How many rows take a few hundredths of a second, for callers that report their progress.
     pub fn rows_in_a_moment(&self) -> usize {
-        const PRODUCTS_PER_THREAD: usize = 1 << 33;
-        (PRODUCTS_PER_THREAD / (self.candidates.len() * self.entities.dim)).clamp(48, 4096)
+        const PRODUCTS_PER_THREAD: usize = 1 << 32;
+        // What is done with a score costs about as much as this many products.
+        const PER_SCORE: usize = 128;
+        (PRODUCTS_PER_THREAD / (self.candidates.len() * (self.entities.dim + PER_SCORE))).clamp(48, 4096)
             * rayon::current_num_threads()
     }
 
@@ -198,7 +206,7 @@ impl<'a> Scan<'a> {
         // Rounding the query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
         const ROUNDING: f32 = 1.05 / 256.0;
         const BIAS_ROUNDING: f32 = 1e-4;
-        let norms: Vec<f32> = self.candidates.par_iter().map(|&id| norm(&self.entities.vector(id))).collect();
+        let norms = &self.packed.norms;
         let lowest = || vec![f32::NEG_INFINITY; self.candidates.len()];
         let listed = AtomicUsize::new(0);
         let (by_row, partial) = dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
@@ -206,7 +214,7 @@ impl<'a> Scan<'a> {
             let bias = row_bias[at] + BIAS_ROUNDING;
             vectorized!(isa, {
                 let slack = ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
-                let cells = scores.as_flattened_mut().iter_mut().zip(columns).zip(column_bias).zip(&norms);
+                let cells = scores.as_flattened_mut().iter_mut().zip(columns).zip(column_bias).zip(norms);
                 for (((score, most), column_bias), norm) in cells {
                     *score += bias + column_bias + slack * norm;
                     *most = greater(*most, *score);

@@ -4,13 +4,15 @@
 //! The two scores fold into one relation vector and the rest into a bias for each end, and only those are stored.
 
 mod fisher;
+mod rows;
 mod sample;
 
 use kgask_compute::complex::conjugate;
 use rayon::prelude::*;
 
 use self::fisher::Observation;
-use self::sample::RowStatistics;
+use self::rows::RowStatistics;
+pub(crate) use self::rows::Sampling;
 use crate::control::{Observer, Result};
 use crate::embedding::Embedding;
 use crate::graph::{Array, Directed, EdgeRow, EntityId, Graph, Split};
@@ -50,10 +52,11 @@ impl Calibration {
         graph: &Graph,
         embedding: &Embedding,
         missing_per_held_out: Option<f64>,
+        sampling: Sampling,
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let statistics = RowStatistics::measure(graph, embedding, seed, observer)?;
+        let statistics = RowStatistics::measure(graph, embedding, sampling, seed, observer)?;
         let fixed: Coefficients = std::array::from_fn(|at| FIXED[at % END]);
         let coefficients: Vec<Coefficients> = match missing_per_held_out {
             None => vec![fixed; graph.relations().len()],

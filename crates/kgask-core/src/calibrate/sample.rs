@@ -1,85 +1,26 @@
-//! The rows' statistics, and the sample of edges and non-edges that calibration is fitted to.
+//! The sample of edges and non-edges that calibration is fitted to.
 //!
 //! Nearly all pairs are hopeless non-edges, and the fit is decided by the few that score well. So non-edges are drawn
 //! from each head's softmax, from each tail's softmax, from the loops, and uniformly. A drawn pair is weighted by one over
 //! the number of times that these together draw it on average, which makes the sample stand for all pairs.
+//! Where kinds are sampled, the fit is to the pairs that one of their ends could have drawn.
 
-use rand::Rng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::fisher::Observation;
+use super::rows::{RowStatistics, Statistic};
 use super::{END, FEATURES};
-use crate::control::{Observer, Result, Stream, rng};
+use crate::control::{Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{Directed, EdgeRow, EntityId, Graph, RelationId, Split};
+use crate::graph::{EdgeRow, EntityId, Graph, RelationId, Split};
 
-/// Roughly how many pairs are drawn from softmaxes, and at most how many held-out edges are used.
-const DRAWS: f32 = 400_000.0;
+/// At most how many held-out edges are used.
 const MOST_EDGES: usize = 200_000;
 /// How far below the whole row's log-sum-exp that of its unknown tails may count.
 const LOWEST_REST: f32 = -20.0;
 
-#[derive(Clone, Copy, Default)]
-struct Statistic {
-    /// The log-sum-exp over the range, and the same without the training tails.
-    all: f32,
-    unknown: f32,
-    draws: f32,
-}
-
-pub(super) struct RowStatistics {
-    /// For each row of the graph's edges.
-    rows: Vec<Statistic>,
-    /// For each relation, the heads and tails drawn from softmaxes.
-    drawn: Vec<Vec<(EntityId, EntityId)>>,
-}
-
 impl RowStatistics {
-    pub fn measure(graph: &Graph, embedding: &Embedding, seed: u64, observer: &dyn Observer) -> Result<Self> {
-        let directions: Vec<Directed> = graph.directions().collect();
-        let trained = |directed: Directed| graph.rows(directed).filter(|row| !row.only(Split::Train).is_empty());
-        let work = |directed: Directed| trained(directed).count() * graph.range(directed).len();
-        let (total_work, mut work_done) = (directions.iter().copied().map(work).sum::<usize>(), 0);
-        // Each relation has its own fit, so rare ones get more than their share of the draws.
-        let roots: f32 = graph.relations().map(|(_, relation)| (relation.counts[0] as f32).sqrt()).sum();
-        let draws_per_edge =
-            |id: RelationId| (DRAWS / 2.0 / roots / (graph.relation(id).counts[0] as f32).sqrt()).min(8.0);
-
-        let mut statistics = Self {
-            rows: vec![Statistic::default(); graph.edges.row_count()],
-            drawn: vec![Vec::new(); graph.relations().len()],
-        };
-        let mut random = rng(seed, Stream::Calibration, 0);
-        embedding.for_each_range(graph, &directions, |scan, directions| {
-            let all: Vec<_> =
-                directions.iter().flat_map(|&directed| trained(directed).map(move |row| (directed, row))).collect();
-            for some in all.chunks(scan.rows_in_a_moment()) {
-                let rows: Vec<_> = some
-                    .iter()
-                    .map(|&(directed, row)| embedding.row(graph, directed, row.head, row.only(Split::Train)))
-                    .collect();
-                let draws: Vec<f32> = some
-                    .iter()
-                    .map(|(directed, row)| draws_per_edge(directed.relation) * row.only(Split::Train).len() as f32)
-                    .collect();
-                let offsets: Vec<f32> = some.iter().map(|_| random.random()).collect();
-                for ((&(directed, row), softmax), draws) in
-                    some.iter().zip(scan.softmaxes(&rows, &draws, &offsets)).zip(draws)
-                {
-                    statistics.rows[row.index] = Statistic { all: softmax.all, unknown: softmax.unknown, draws };
-                    let triples = softmax.drawn.into_iter().map(|other| directed.triple(row.head, EntityId(other)));
-                    statistics.drawn[directed.relation.index()]
-                        .extend(triples.map(|triple| (triple.head, triple.tail)));
-                    work_done += graph.range(directed).len();
-                }
-                observer.progress("calibrating", work_done as f64 / total_work as f64)?;
-            }
-            Ok(())
-        })?;
-        Ok(statistics)
-    }
-
     /// `[score, L, L' − L, ln(1 + degree), degree = 0, 1]` for one end of an edge.
     pub fn features(&self, row: Option<EdgeRow>, score: f32) -> [f32; END] {
         match row.map(|row| (self.rows[row.index], row.only(Split::Train).len())) {
@@ -121,10 +62,11 @@ impl RowStatistics {
                     let (row, score) =
                         (graph.row(directed, from), embedding.scores(from, embedding.relation(directed), &[to])[0]);
                     end.copy_from_slice(&self.features(row, score));
-                    if let Some(Statistic { unknown, draws, .. }) =
-                        row.map(|row| self.rows[row.index]).filter(|row| row.draws > 0.0)
+                    if let Some(Statistic { drawn_from, draws, .. }) = row
+                        .map(|row| self.rows[row.index])
+                        .filter(|row| row.draws > 0.0 && self.can_draw(graph, directed, to))
                     {
-                        rate += draws * (score - unknown).exp();
+                        rate += draws * (score - drawn_from).exp();
                     }
                 }
                 if symmetric {
@@ -132,7 +74,10 @@ impl RowStatistics {
                 }
                 (features, if head != tail { rate } else { loop_rate + if symmetric { rate / 2.0 } else { rate } })
             };
-            let predictable = |&(head, tail): &(EntityId, EntityId)| graph.excluded(id.forward(), head) != Some(tail);
+            let predictable = |&(head, tail): &(EntityId, EntityId)| {
+                graph.excluded(id.forward(), head) != Some(tail)
+                    && (self.can_draw(graph, id.forward(), tail) || self.can_draw(graph, id.backward(), head))
+            };
             let non_edges =
                 drawn.par_iter().chain(&uniform).chain(&drawn_loops).copied().filter(predictable).filter_map(
                     |(head, tail)| {

@@ -72,6 +72,16 @@ impl<T: Pod> Lists<T> {
     }
 }
 
+impl<T: Pod + Ord> Lists<T> {
+    /// Whether every list is strictly ascending: the items may fall only where a list starts.
+    pub(crate) fn each_ascends(&self) -> bool {
+        let (items, starts) = (&self.items[..], &self.starts[..]);
+        let falls = items.iter().zip(items.iter().skip(1)).map(|(before, item)| u32::from(before >= item)).sum::<u32>();
+        let inner = starts.windows(2).filter(|two| two[0] < two[1] && two[0] > 0).map(|two| two[0] as usize);
+        falls == inner.map(|start| u32::from(items[start - 1] >= items[start])).sum::<u32>()
+    }
+}
+
 impl<T: Pod + Send + Sync, L: AsRef<[T]>> FromIterator<L> for Lists<T> {
     fn from_iter<I: IntoIterator<Item = L>>(lists: I) -> Self {
         let (mut starts, mut items) = (vec![0], Vec::new());

@@ -119,6 +119,12 @@ impl Edges {
         }
     }
 
+    /// How many edges are stored under `directed`.
+    pub(crate) fn count(&self, directed: Directed) -> usize {
+        let rows = self.heads.span(directed.index()..directed.index() + 1);
+        self.tails.span(3 * rows.start..3 * rows.end).len()
+    }
+
     pub(crate) fn row_count(&self) -> usize {
         self.heads.items.len()
     }

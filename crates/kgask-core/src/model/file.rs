@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Index, Model};
-use crate::calibrate::Calibration;
+use crate::calibrate::{Calibration, MOST_LIKELY};
 use crate::control::{self, Error, ModelFault, Output, Result};
 use crate::embedding::Embedding;
 use crate::graph::{Edges, EntityId, Graph, Lists, RangeKinds, Relation};
@@ -142,6 +142,35 @@ impl Stored {
             (self.array("index.ceilings", directions / 2)?, self.array("index.probabilities", tails.items.len())?);
         let model =
             Model::new(graph, embedding, calibration, Index { bounds, ceilings, tails, probabilities }, training);
+        model.check_order()?;
         if model.is_finite() { Ok(model) } else { Err(damaged("some of its weights are NaN or infinite")) }
+    }
+}
+
+impl Model {
+    /// What the solvers take for granted. The checksum finds accidents, and this what a faulty writer has made.
+    fn check_order(&self) -> Result<(), ModelFault> {
+        let Self { graph, index, .. } = self;
+        require((1..graph.entity_count()).all(|at| graph.ids.get(at - 1) < graph.ids.get(at)), "ids")?;
+        require(graph.relations.is_sorted_by(|a, b| a.name < b.name), "relations")?;
+        require([&graph.edges.heads, &graph.edges.tails, &graph.ranges].into_iter().all(Lists::each_ascends), "edges")?;
+        for (id, relation) in graph.relations() {
+            let stored = |directed| graph.edges.count(directed);
+            let [forward, backward] = [stored(id.forward()), stored(id.backward())];
+            let total = relation.counts.iter().try_fold(0_usize, |sum, &count| sum.checked_add(count)).unwrap_or(0);
+            let fits = match relation.symmetric {
+                true => {
+                    relation.ranges[0] == relation.ranges[1]
+                        && backward == 0
+                        && total <= forward
+                        && forward / 2 <= total
+                }
+                false => forward == total && backward == total,
+            };
+            require(fits && total > 0, "relations")?;
+        }
+        let is_probability = |value: &f32| (0.0..=MOST_LIKELY).contains(value);
+        let is_sound = index.probabilities.iter().chain(&*index.ceilings).all(is_probability);
+        require(is_sound && !index.bounds.items.iter().any(|bound| bound.is_nan()), "predictions")
     }
 }

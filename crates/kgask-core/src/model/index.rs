@@ -2,11 +2,10 @@
 //!
 //! Most queries' best answers rest on likely edges only, and then need no score computed at all.
 
-use kgask_compute::Row;
 use rayon::prelude::*;
 
 use super::Model;
-use crate::calibrate::MOST_LIKELY;
+use crate::calibrate::{MOST_LIKELY, Sampling};
 use crate::control::{Observer, Result};
 use crate::graph::{Array, Directed, EntityId, Graph, Lists, RelationId, Split};
 
@@ -51,7 +50,7 @@ impl Index {
     }
 
     pub fn build(model: &Model, observer: &dyn Observer) -> Result<Self> {
-        let Model { graph, embedding, calibration, .. } = model;
+        let Model { graph, embedding, .. } = model;
         let chosen = affordable(graph);
         let (total, mut done) = (chosen.iter().map(|&id| pairs(graph, id)).sum::<usize>(), 0);
         let mut bounds = vec![Vec::new(); 2 * graph.relations().len()];
@@ -59,32 +58,18 @@ impl Index {
         let mut ceilings = vec![MOST_LIKELY; graph.relations().len()];
         for id in chosen {
             let (forward, backward, link) = (id.forward(), id.backward(), model.link(id.forward()));
-            let row = |&head: &EntityId| Row {
-                relation: calibration.relation(forward),
-                ..embedding.row(graph, forward, head, graph.tails(forward, head, Split::Train))
-            };
-            let rows: Vec<Row> = link.heads.iter().map(row).collect();
-            let (threshold, most) =
-                ((CEILING / (1.0 - CEILING)).ln(), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
-            let scan = embedding.scan(graph, forward);
-            let maxima = scan.maxima(&rows, &link.head_end.bias, &link.tail_end.bias, threshold, most);
+            let every = |entities: &[EntityId]| (0..entities.len() as u32).collect::<Vec<_>>();
+            let (scan, most) = (embedding.scan(graph, forward), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
+            let (maxima, above) =
+                link.above(&scan, [&every(link.heads), &every(link.tails)], CEILING, Split::Train, most);
             (bounds[forward.index()], bounds[backward.index()]) = (maxima.rows, maxima.columns);
 
             let (mut by_head, mut by_tail) = (vec![Vec::new(); link.heads.len()], vec![Vec::new(); link.tails.len()]);
-            if let Some(above) = maxima.above {
+            if let Some(above) = above {
                 ceilings[id.index()] = CEILING;
-                let exact: Vec<Vec<f32>> = above
-                    .par_iter()
-                    .enumerate()
-                    .map(|(head, tails)| link.probabilities(&[head as u32], tails))
-                    .collect();
-                for (head, (tails, probabilities)) in above.into_iter().zip(exact).enumerate() {
-                    for (tail, probability) in
-                        tails.into_iter().zip(probabilities).filter(|&(_, probability)| probability > CEILING)
-                    {
-                        by_head[head].push((link.tails[tail as usize], probability));
-                        by_tail[tail as usize].push((link.heads[head], probability));
-                    }
+                for (head, tail, probability) in above {
+                    by_head[head as usize].push((link.tails[tail as usize], probability));
+                    by_tail[tail as usize].push((link.heads[head as usize], probability));
                 }
             }
             (likely[forward.index()], likely[backward.index()]) = (by_head, by_tail);
@@ -107,10 +92,13 @@ fn pairs(graph: &Graph, id: RelationId) -> usize {
     graph.range(id.backward()).len() * graph.range(id.forward()).len()
 }
 
-/// The cheapest relations, up to the work of scoring each row of edges once.
+/// The cheapest relations, up to the work that calibration takes.
 fn affordable(graph: &Graph) -> Vec<RelationId> {
     let mut left = FREE_PAIRS
-        + graph.directions().map(|directed| graph.rows(directed).len() * graph.range(directed).len()).sum::<usize>();
+        + graph
+            .directions()
+            .map(|directed| graph.rows(directed).len() * Sampling::USUAL.scored(graph.range(directed).len()))
+            .sum::<usize>();
     let mut relations: Vec<RelationId> =
         graph.relations().map(|(id, _)| id).filter(|&id| pairs(graph, id) > 0).collect();
     relations.sort_by_key(|&id| pairs(graph, id));

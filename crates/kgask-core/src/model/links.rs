@@ -1,6 +1,6 @@
 //! The truth of edges: 1 for a known edge, else its calibrated probability.
 
-use kgask_compute::sigmoid;
+use kgask_compute::{Maxima, Row, Scan, sigmoid};
 use rayon::prelude::*;
 
 use super::Model;
@@ -14,6 +14,9 @@ pub(crate) struct End {
     /// No prediction from the entity is more likely than this.
     pub bound: Vec<f32>,
 }
+
+/// The positions of a head and a tail, with their probability.
+type Pair = (u32, u32, f32);
 
 const ABSENT: u32 = u32::MAX;
 /// Scores below which a second thread costs more than it gains.
@@ -81,17 +84,27 @@ impl Model {
         seen: Split,
         stride: usize,
     ) -> impl Iterator<Item = Vec<(Triple, f32)>> {
-        const HEADS_AT_ONCE: usize = 64;
         let (link, symmetric) = (self.link(relation.forward()), self.graph.relation(relation).symmetric);
-        (0..link.heads.len()).step_by(HEADS_AT_ONCE * stride).map(move |first| {
-            let heads: Vec<u32> = (first..link.heads.len().min(first + HEADS_AT_ONCE * stride))
-                .step_by(stride)
-                .map(|head| head as u32)
-                .collect();
-            let mut found = link.predictions(&heads, floor, seen);
-            found.retain(|(triple, _)| !symmetric || triple.head <= triple.tail);
+        let promising = |end: &End, stride| -> Vec<u32> {
+            (0..).zip(&end.bound).step_by(stride).filter(|it| *it.1 > floor).map(|it| it.0).collect()
+        };
+        let (heads, tails) = (promising(link.head_end, stride), promising(link.tail_end, 1));
+        let ids: Vec<u32> = tails.iter().map(|&tail| link.tails[tail as usize].0).collect();
+        let scan = (!ids.is_empty()).then(|| Scan::new(self.embedding.cpu, self.embedding.table(), &ids));
+        // A low floor lets most pairs through, and they must fit in memory.
+        let at_once = scan.as_ref().map_or(1, |scan| scan.rows_in_a_moment().min(64.max((floor * 1e5) as usize)));
+        let packed = scan.map(Scan::into_packed);
+        (0..heads.len()).step_by(at_once).map_while(move |first| {
+            let (scan, some) =
+                (Scan::repeat(self.embedding.table(), &ids, packed.clone()?), heads[first..].chunks(at_once).next()?);
+            let edge = |(head, tail, probability)| {
+                (link.directed.triple(link.heads[head as usize], link.tails[tail as usize]), probability)
+            };
+            let edges = link.above(&scan, [some, &tails], floor, seen, usize::MAX).1?.into_iter().map(edge);
+            let mut found: Vec<(Triple, f32)> =
+                edges.filter(|(triple, _)| !symmetric || triple.head <= triple.tail).collect();
             found.sort_by(|a, b| a.0.head.cmp(&b.0.head).then(b.1.total_cmp(&a.1)));
-            found
+            Some(found)
         })
     }
 
@@ -126,22 +139,36 @@ impl Link<'_> {
         self.model.index.likely(self.directed, head)
     }
 
-    /// Every edge from `heads` that is not among the splits up to `seen`, and is more likely than `floor`.
-    fn predictions(&self, heads: &[u32], floor: f32, seen: Split) -> Vec<(Triple, f32)> {
-        let heads: Vec<u32> =
-            heads.iter().copied().filter(|&head| self.head_end.bound[head as usize] > floor).collect();
-        let tails: Vec<u32> =
-            (0..).zip(&self.tail_end.bound).filter(|&(_, &bound)| bound > floor).map(|(tail, _)| tail).collect();
-        let likely =
-            self.probabilities(&heads, &tails).into_iter().enumerate().filter(|&(_, probability)| probability > floor);
-        let edge = |at: usize| {
-            self.directed
-                .triple(self.heads[heads[at % heads.len()] as usize], self.tails[tails[at / heads.len()] as usize])
+    /// Bounds on the logits between ascending `heads` and `tails`, which `scan` holds, leaving out the edges of the splits
+    /// up to `seen`. With them come the pairs that are more likely than `floor`, unless there are more than `most`.
+    pub(super) fn above(
+        &self,
+        scan: &Scan,
+        [heads, tails]: [&[u32]; 2],
+        floor: f32,
+        seen: Split,
+        most: usize,
+    ) -> (Maxima, Option<Vec<Pair>>) {
+        let Model { graph, embedding, calibration, .. } = self.model;
+        let row = |&head: &u32| {
+            let head = self.heads[head as usize];
+            Row {
+                relation: calibration.relation(self.directed),
+                ..embedding.row(graph, self.directed, head, graph.tails(self.directed, head, seen))
+            }
         };
-        likely
-            .map(|(at, probability)| (edge(at), probability))
-            .filter(|&(triple, _)| !self.model.is_known(triple, seen))
-            .collect()
+        let biases =
+            |end: &End, positions: &[u32]| positions.iter().map(|&at| end.bias[at as usize]).collect::<Vec<_>>();
+        let (rows, threshold) = (heads.iter().map(row).collect::<Vec<_>>(), (floor / (1.0 - floor)).ln());
+        let mut maxima =
+            scan.maxima(&rows, &biases(self.head_end, heads), &biases(self.tail_end, tails), threshold, most);
+        let exact = |(&head, columns): (&u32, Vec<u32>)| {
+            let own: Vec<u32> = columns.into_iter().map(|column| tails[column as usize]).collect();
+            let scored = self.probabilities(&[head], &own).into_iter().zip(own);
+            scored.filter(|it| it.0 > floor).map(move |(probability, tail)| (head, tail, probability))
+        };
+        let pairs = maxima.above.take().map(|above| heads.par_iter().zip(above).flat_map_iter(exact).collect());
+        (maxima, pairs)
     }
 
     /// The predicted probabilities as `[tail][head]`, for ascending `tails`. Known edges get no special value.

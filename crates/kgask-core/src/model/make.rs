@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::{Index, Model};
 use crate::audit;
-use crate::calibrate::{Calibration, missing_per_held_out};
+use crate::calibrate::{Calibration, Sampling, missing_per_held_out};
 use crate::control::{Error, Event, Observer, Output, Result};
 use crate::graph::Graph;
 use crate::train::{self, Checkpoint, TrainOptions, Trained};
@@ -81,9 +81,13 @@ impl Model {
 
     /// Calibrates and indexes trained weights.
     pub(crate) fn assemble(graph: Graph, trained: Trained, observer: &dyn Observer) -> Result<Self> {
+        Self::assemble_with(graph, trained, Sampling::USUAL, observer)
+    }
+
+    fn assemble_with(graph: Graph, trained: Trained, sampling: Sampling, observer: &dyn Observer) -> Result<Self> {
         let Trained { embedding, summary, .. } = trained;
         let k = summary.calibrated.then(|| missing_per_held_out(&graph, summary.missing));
-        let calibration = Calibration::fit(&graph, &embedding, k, summary.seed, observer)?;
+        let calibration = Calibration::fit(&graph, &embedding, k, sampling, summary.seed, observer)?;
         let mut model = Self::new(graph, embedding, calibration, Index::default(), summary);
         if !model.is_finite() {
             return Err(Error::Diverged { epoch: model.summary.epochs });
@@ -92,5 +96,40 @@ impl Model {
         // Those that were built meanwhile know nothing of the index.
         model.ends.fill(OnceLock::new());
         Ok(model)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+    use crate::control::SILENT;
+    use crate::graph::{GraphOptions, RawGraph, Split};
+
+    /// Synthetic: groups of 20 entities, in which a third of the pairs are linked.
+    fn graph() -> Graph {
+        let (mut random, mut raw) = (crate::control::Rng::seed_from_u64(0), RawGraph::default());
+        for (head, tail) in (0..3000).flat_map(|head| (0..20).map(move |member| (head, head / 20 * 20 + member))) {
+            if random.random_bool(1.0 / 3.0) {
+                raw.add_edge(Split::Train, &format!("h{head}"), "r", &format!("t{tail}"));
+            }
+        }
+        raw.split(&Default::default(), SILENT).unwrap();
+        Graph::build(raw, &GraphOptions::default(), SILENT).unwrap()
+    }
+
+    #[test]
+    fn probabilities_keep_their_promise_when_kinds_are_sampled() {
+        let options = TrainOptions { dim: Some(32), reg: Some(0.03), epochs: Some(10), ..TrainOptions::default() };
+        for sampling in [Sampling::USUAL, Sampling { above: 1000, size: 600 }] {
+            let model =
+                Model::assemble_with(graph(), train::train(&graph(), &options, SILENT).unwrap(), sampling, SILENT)
+                    .unwrap();
+            let bins = model.reliability(SILENT).unwrap().bins;
+            let (found, promised) =
+                bins.iter().fold((0.0, 0.0), |sum, bin| (sum.0 + bin.found as f64, sum.1 + bin.promised));
+            assert!(found > 2000.0 && (found / promised - 1.0).abs() < 0.15, "{bins:?}");
+        }
     }
 }

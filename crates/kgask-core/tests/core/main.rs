@@ -5,6 +5,7 @@ mod audit;
 mod brute_force;
 mod formats;
 mod graphs;
+mod hostile;
 mod language;
 mod model_file;
 mod reading;

@@ -1,0 +1,89 @@
+"""Every step on synthetic graphs of BioKG's shape and of ten times that."""
+
+import json
+import re
+import statistics
+from pathlib import Path
+
+import numpy as np
+
+from common import RELEASE, Graphs, Run, kgask, run, table
+
+ENTITIES = {"protein": 59_204, "drug": 8_805, "disease": 5_812, "disorder": 3_678, "pathway": 20_000, "complex": 8_025}
+# The head's kind, the tail's, and thousands of edges.
+RELATIONS = [
+    ("drug", "drug", 1327),
+    ("protein", "pathway", 255),
+    ("protein", "protein", 117),
+    ("protein", "disease", 111),
+    ("protein", "complex", 88),
+    ("drug", "disease", 67),
+    ("drug", "protein", 28),
+    ("complex", "pathway", 23),
+    ("complex", "pathway", 16),
+    ("drug", "protein", 15),
+    ("drug", "pathway", 5),
+    ("disease", "disorder", 5),
+    ("drug", "protein", 5),
+    ("protein", "disorder", 4),
+    ("disease", "pathway", 4),
+    ("drug", "protein", 3),
+    ("drug", "protein", 1),
+]
+GROUPS = 20
+
+
+def write_synthetic(path: Path, scale: int) -> None:
+    """Degrees are heavy-tailed, and three edges in four stay inside one of 20 groups for each unit of scale."""
+    draw, groups = np.random.default_rng(0), GROUPS * scale
+    with path.open("w") as file:
+        for number, (head, tail, thousands) in enumerate(RELATIONS):
+            count = 1000 * thousands * scale
+            own = draw.integers(groups, size=2 * count)
+            other = np.where(draw.random(2 * count) < 0.75, own, draw.integers(groups, size=2 * count))
+            heads, tails = (
+                (draw.random(2 * count) ** 2 * (ENTITIES[kind] // GROUPS)).astype(np.int64) * groups + group
+                for kind, group in ((head, own), (tail, other))
+            )
+            pairs = draw.permutation(np.unique((heads << 32 | tails)[(heads != tails) | (head != tail)]))[:count]
+            file.writelines(f"{head}:{pair >> 32}\tr{number}\t{tail}:{pair & 0xFFFFFFFF}\n" for pair in pairs.tolist())
+
+
+def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]]:
+    """The seconds and megabytes of each step."""
+    edges, model, queries = (graphs.work / f"synthetic-{scale}.{ending}" for ending in ("tsv", "kgask", "jsonl"))
+    if not edges.exists():
+        write_synthetic(edges, scale)
+    done: dict[str, Run] = {"Read and index": run(RELEASE / "examples" / "reading", edges)}
+    trained = kgask("train", edges, "--out", model, "--dim", str(dim), "--reg", "0.03", "--epochs", "2")
+    print(f"\n{trained.log.splitlines()[1]}")
+    done["`train`, two epochs, with calibration"] = trained
+    sampled = kgask("sample", model, "--count", "20", "--no-answers")
+    queries.write_text(sampled.out)
+    done["`sample`, 280 queries"] = sampled
+    done["`ask`, one 2p query"] = kgask("ask", model, json.loads(sampled.out.splitlines()[20])["query"])
+    done["`ask --queries`, those 280"] = kgask("ask", model, "--queries", queries)
+    done["`eval --queries`, the same"] = kgask("eval", model, "--queries", queries)
+    done["`eval`"] = kgask("eval", model)
+    epoch = statistics.mean(map(float, re.findall(r"([\d.]+) s, [\d.]+ TFLOP", trained.log)))
+    return {"An epoch": (epoch, trained.megabytes)} | {name: (it.seconds, it.megabytes) for name, it in done.items()}
+
+
+def scale(graphs: Graphs, dim: int = 64) -> None:
+    small, large = steps(graphs, 1, dim), steps(graphs, 10, dim)
+    rows = (
+        [
+            name,
+            *("{:.2f} s, {:.0f} MB".format(*size[name]) for size in (small, large)),
+            "{:.1f}x, {:.1f}x".format(*np.divide(large[name], small[name])),
+        ]
+        for name in small
+    )
+    table([f"Synthetic, dim {dim}", "BioKG's shape", "Ten times that", "Growth"], rows)
+    wide = kgask(
+        "train",
+        graphs.work / "synthetic-1.tsv",
+        *"--dim 500 --reg 0.03 --epochs 2 --out".split(),
+        graphs.work / "short.kgask",
+    )
+    print(f"\nAt BioKG's shape, two epochs at dim 500: {wide.seconds:.0f} s, {wide.megabytes:.0f} MB")

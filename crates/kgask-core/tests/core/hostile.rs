@@ -1,0 +1,106 @@
+//! What any bytes at all may be given to, with an error at worst. `fuzz/run` searches for bytes that break this.
+
+use std::sync::LazyLock;
+
+use kgask_core::Model;
+use kgask_core::audit::Audit;
+use kgask_core::control::SILENT;
+use kgask_core::examples::examples;
+use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
+use kgask_core::query::{complete, outline};
+use kgask_core::read::{Input, read_list};
+use kgask_core::sample::{SampleOptions, Sampler, Shape};
+use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
+use kgask_core::train::TrainOptions;
+
+type Target = (&'static str, fn(&[u8]));
+
+pub const TARGETS: [Target; 3] = [("query", query), ("model", model), ("reader", reader)];
+
+fn ask(model: &Model, query: &str, choice: usize) {
+    let (method, scaling) = [
+        (Method::Exact, Scaling::Calibrated),
+        (Method::Exact, Scaling::Calibrated),
+        (Method::Beam, Scaling::Calibrated),
+        (Method::Beam, Scaling::Minmax),
+        (Method::Continuous, Scaling::Calibrated),
+    ][choice % 5];
+    let request = Request {
+        top: 3,
+        proofs: 1 + choice % 2,
+        rank_by: if choice % 5 == 1 { RankBy::AllProofs } else { RankBy::BestProof },
+        solving: Solving {
+            method,
+            scaling,
+            beam: 2,
+            t_norm: if choice.is_multiple_of(3) { TNorm::Godel } else { TNorm::Product },
+        },
+        lists: [("l".into(), vec!["a".into(), "b".into()])].into(),
+        ..Request::default()
+    };
+    match model.ask_apart(query, &request) {
+        Ok(_) => _ = model.explain(query, "b", &request),
+        Err(error) => _ = error.report(),
+    }
+}
+
+fn query(bytes: &[u8]) {
+    static MODEL: LazyLock<Model> = LazyLock::new(|| {
+        let mut raw = RawGraph::default();
+        for edge in ["arb", "brc", "cra", "ara", "asb", "bsa", "atx", "bty"] {
+            raw.add_edge(Split::Train, &edge[..1], &edge[1..2], &edge[2..]);
+        }
+        raw.add_edge(Split::Valid, "c", "t", "x");
+        let options = TrainOptions { dim: Some(2), epochs: Some(2), ..TrainOptions::default() };
+        Model::train(Graph::build(raw, &GraphOptions::default(), SILENT).unwrap(), &options, SILENT).unwrap()
+    });
+    let (Ok(text), graph) = (str::from_utf8(bytes), MODEL.graph()) else { return };
+    _ = (complete(graph, text), outline(text, graph), graph.search(text, None, &[], 3));
+    // Nested cycles take their seconds by design, which would leave the fuzzer none.
+    if text.matches('?').count() <= 12 {
+        ask(&MODEL, text, bytes.len());
+    }
+    let shape = [Shape { name: String::new(), template: text.into() }];
+    if Sampler::check(graph, &shape).is_ok() && bytes.len().is_multiple_of(64) && text.matches('?').count() <= 8 {
+        _ = Sampler::new(graph, &SampleOptions { count: 1, ..SampleOptions::default() })
+            .unwrap()
+            .collect(&shape[0], SILENT);
+    }
+}
+
+/// The checksum is mended first, or it would turn everything away.
+fn model(bytes: &[u8]) {
+    static FILE: LazyLock<tempfile::NamedTempFile> = LazyLock::new(|| tempfile::NamedTempFile::new().unwrap());
+    let contents = &bytes[..bytes.len().saturating_sub(4)];
+    std::fs::write(FILE.path(), [contents, &crc32fast::hash(contents).to_le_bytes()].concat()).unwrap();
+    let Ok(model) = Model::load_copy(FILE.path()) else { return };
+    _ = (model.schema(), Audit::of(model.graph()), examples(model.graph()), model.graph().search("a", None, &[], 3));
+    _ = (
+        model.evaluate_links(None, SILENT),
+        model.reliability(SILENT),
+        model.predicted_edges(&[], 0.1).map(Iterator::count),
+    );
+    for choice in 0..4 {
+        ask(&model, r#"?x : r("a", ?v), (t(?v, ?x) or s(?x, ?v)), not t("b", ?x)"#, choice);
+        ask(&model, r#"?x : s("a", ?v), r(?v, ?x)"#, choice);
+    }
+}
+
+/// The first byte picks the file's ending.
+fn reader(bytes: &[u8]) {
+    let Some((first, bytes)) = bytes.split_first() else { return };
+    let (input, mut raw) = (|| Input::new(["f", "f.ttl", "f.nt"][usize::from(*first) % 3], bytes), RawGraph::default());
+    _ = (input().and_then(read_list), input().and_then(|input| RawGraph::default().read_nodes(input, SILENT)));
+    if input().and_then(|input| raw.read_edges(input, Split::Train, None, SILENT)).is_ok() {
+        _ = raw.split(&Default::default(), SILENT);
+        _ = Graph::build(raw, &GraphOptions::default(), SILENT).map(|graph| Audit::of(&graph));
+    }
+}
+
+#[test]
+fn the_kept_inputs_break_nothing() {
+    for (name, target) in TARGETS {
+        let files = std::fs::read_dir(format!("{}/tests/hostile/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        assert!(files.map(|file| target(&std::fs::read(file.unwrap().path()).unwrap())).count() > 0);
+    }
+}
