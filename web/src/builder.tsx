@@ -51,7 +51,7 @@ function waysFrom(schema: Schema, kinds: string[]): Way[] {
 
 function wayName({ relation, forward }: Way): string {
   const other = kindsName(kindsAt(relation, !forward));
-  return forward || relation.symmetric ? `${verb(relation)} → ${other}` : `← ${other} ${verb(relation)}`;
+  return `${verb(relation)} ${relation.symmetric ? "↔" : forward ? "→" : "←"} ${other}`;
 }
 
 function Conditions({ thing, reachedAt, onChange }: { thing: Thing; reachedAt?: Place; onChange: (thing: Thing) => void }) {
@@ -162,7 +162,7 @@ function Target({ target, kinds, place, allowsAny, onChange }: TargetProps) {
       <select aria-label="Target" value={target.type} onChange={(event) => choose(event.currentTarget.value)}>
         <option value="entities">named</option>
         <option value="list">in a list</option>
-        {allowsAny && <option value="thing">any that…</option>}
+        {allowsAny && <option value="thing">any…</option>}
       </select>
       {target.type === "entities" && (
         <span class="names">

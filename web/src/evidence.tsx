@@ -77,10 +77,10 @@ function Part({ proof }: { proof: Proof }) {
       </li>
     );
   }
-  const words = { and: "all of these", or: "any of these", not: "this must not hold" }[proof.type];
+  const words = { and: "all of these", or: "any of these", not: "and this must not hold" }[proof.type];
   return (
     <li>
-      {words} <span class="note">({showScore(proof.score)})</span>
+      {words}{proof.type !== "not" && <span class="note"> ({showScore(proof.score)})</span>}:
       <ul>{proof.children.map((child) => <Part proof={child} />)}</ul>
     </li>
   );

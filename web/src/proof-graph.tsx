@@ -7,11 +7,17 @@ import { counted, shortened, shortName, showScore, verb } from "./words";
 const ROW = 128;
 const GAP = 16;
 /** Room for an edge's label, beside the next one. */
-const NARROWEST = 112;
+const NARROWEST = 124;
 
 function edgesOf(proof: Proof, negated = false): { edge: Edge; negated: boolean }[] {
   if (proof.type === "edge") return [{ edge: proof, negated }];
   return proof.type === "fact" ? [] : proof.children.flatMap((child) => edgesOf(child, negated !== (proof.type === "not")));
+}
+
+/** At most two short lines, so that the labels of neighbouring edges do not meet. */
+function wrapped(text: string): string[] {
+  const [, first = "", rest = ""] = /^(.{1,13}(?= |$)|\S*) ?(.*)$/su.exec(text) ?? [];
+  return [first, rest].filter(Boolean).map((line) => shortened(line, 14));
 }
 
 function layOut(answer: Answer, edges: Edge[]): Map<string, Box> {
@@ -48,16 +54,16 @@ export function ProofGraph({ answer }: { answer: Answer }) {
     const parallel = edges.filter((other) => pair(other.edge) === pair(edge));
     const offset = parallel.findIndex((other) => other.edge === edge) - (parallel.length - 1) / 2;
     const bend = (from.y === to.y ? 56 + 36 * offset : 100 * offset) * (edge.head.id < edge.tail.id ? 1 : -1);
-    const name = shortened(verb({ name: edge.relation, alias: edge.alias }), 18);
+    const name = wrapped(`${negated ? "not: " : ""}${verb({ name: edge.relation, alias: edge.alias })}`);
     const truth = edge.known ? (negated ? ["but it does"] : []) : [edge.no_data ? `no data, ${showScore(edge.score)}` : `p = ${showScore(edge.score)}`.replace(/= ([<>])/, "$1")];
     // Labels crowd where many edges meet.
     const labelAt = parallel.length > 1 ? 0.5 : 0.5 + 0.14 * Math.sign(count(edge.head) - count(edge.tail));
     const colour = negated ? "against" : edge.known ? "ink" : "predicted";
-    return { from, to, bend, labelAt, colour, hasHead: true, isDashed: !edge.known, lines: [negated ? `must not: ${name}` : name, ...truth] };
+    return { from, to, bend, labelAt, colour, hasHead: true, isDashed: !edge.known, lines: [...name, ...truth] };
   });
   return (
     <Drawing name="proof" boxes={[...boxes.values()]} arrows={arrows}>
-      Solid: known. Dashed: predicted, with its probability.
+      Solid: known. Dashed: predicted, with its probability.{edges.some(({ negated }) => negated) && " Red: must not hold."}
     </Drawing>
   );
 }
