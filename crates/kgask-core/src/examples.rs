@@ -80,7 +80,8 @@ impl Maker<'_> {
         let mut examples = vec![example(format!("linked to {name}"), linked.clone())];
         let onward = |first: Directed| {
             self.pick(|step| {
-                (!apart(step.inverse(), first) && step.relation != first.relation).then(|| (!apart(step, direct), self.0.rows(step.inverse()).len()))
+                (!apart(step.inverse(), first) && step.relation != first.relation)
+                    .then(|| (!apart(step, direct), self.0.rows(step.inverse()).len()))
             })
         };
         let first = self.pick(|step| {

@@ -53,7 +53,8 @@ pub(super) fn lower(floor: f32) -> f32 {
         0.2.. => floor / (4.0 - 3.0 * floor),
         0.02.. => floor / 2.2,
         0.002.. => floor / 4.0,
-        1e-6.. => floor / 16.0,
+        // On a sparse graph the tenth answer can score 1e-13, and a floor of 0 would score all pairs.
+        1e-16.. => floor / 16.0,
         _ => 0.0,
     }
 }
