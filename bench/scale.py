@@ -3,6 +3,7 @@
 import json
 import re
 import statistics
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,9 @@ def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]
     """The seconds and megabytes of each step."""
     edges, model, queries = (graphs.work / f"synthetic-{scale}.{ending}" for ending in ("tsv", "kgask", "jsonl"))
     if not edges.exists():
-        write_synthetic(edges, scale)
+        # A child's peak memory starts from its parent's, so this one must stay small.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(write_synthetic, edges, scale).result()
     done: dict[str, Run] = {"Read and index": run(RELEASE / "examples" / "reading", edges)}
     trained = kgask("train", edges, "--out", model, "--dim", str(dim), "--reg", "0.03", "--epochs", "2")
     print(f"\n{trained.log.splitlines()[1]}")

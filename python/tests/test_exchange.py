@@ -63,7 +63,7 @@ def test_a_models_own_vectors_give_its_answers_again():
 
 @pytest.mark.parametrize("stride", [1, 2])
 def test_a_stand_in_for_a_pykeen_result_gives_its_relations_their_rows(stride):
-    """bench/pykeen_import.py does this with PyKEEN itself, which needs PyTorch."""
+    """bench/exchange.py does this with PyKEEN itself, which needs PyTorch."""
 
     def table(vectors):
         tensor = SimpleNamespace(numpy=lambda: vectors)

@@ -1,6 +1,8 @@
 //! The command, as users run it.
 
+mod faults;
 mod fetch;
+mod manual;
 
 use std::fs;
 
