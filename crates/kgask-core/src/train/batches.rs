@@ -17,6 +17,9 @@ const SAMPLED_BATCH: usize = 256;
 const TAILS_PER_VISIT: usize = 32;
 /// The tails that one visit takes at most. Taking them all would cost a hub the square of its degree.
 const MOST_TAILS: usize = 256;
+/// In a sampled kind that is larger than this, a batch's visits share few tails, so each tail taken is one more candidate
+/// for all of them. There, each tail is taken once an epoch.
+const VAST_KIND: usize = 1 << 16;
 
 /// One softmax: a head, a relation and some of their tails.
 #[derive(Clone, Copy)]
@@ -37,6 +40,12 @@ struct Block<'a> {
     batch_size: usize,
     /// How many candidates to sample, if not all are taken.
     sample: Option<usize>,
+}
+
+impl Block<'_> {
+    fn most_tails(&self) -> usize {
+        if self.sample.is_some() && self.candidates.len() > VAST_KIND { TAILS_PER_VISIT } else { MOST_TAILS }
+    }
 }
 
 pub(super) struct Batches<'a> {
@@ -76,8 +85,10 @@ impl<'a> Batches<'a> {
                 let mut blocks: Vec<Block> =
                     (0..graph.ranges.len()).map(|range| block(graph.ranges.get(range))).collect();
                 for (head, directed, tails) in rows {
-                    let (visits, stride) = (tails.len().div_ceil(TAILS_PER_VISIT), tails.len().div_ceil(MOST_TAILS));
-                    blocks[graph.range_index(directed)].visits.extend((0..visits).map(|visit| {
+                    let block = &mut blocks[graph.range_index(directed)];
+                    let (visits, stride) =
+                        (tails.len().div_ceil(TAILS_PER_VISIT), tails.len().div_ceil(block.most_tails()));
+                    block.visits.extend((0..visits).map(|visit| {
                         let first = visit % stride;
                         let share = 1.0 / (visits - first).div_ceil(stride) as f32;
                         Visit { head, directed, tails: &tails[first..], stride: stride as u32, share }
@@ -98,7 +109,7 @@ impl<'a> Batches<'a> {
     /// At most how many scores one batch computes.
     pub fn largest(&self) -> usize {
         let candidates =
-            |block: &Block| block.sample.map_or(usize::MAX, |sample| sample + block.batch_size * MOST_TAILS);
+            |block: &Block| block.sample.map_or(usize::MAX, |sample| sample + block.batch_size * block.most_tails());
         self.blocks
             .iter()
             .map(|block| block.batch_size * block.candidates.len().min(candidates(block)))
@@ -200,6 +211,21 @@ mod tests {
     use super::*;
     use crate::control::{SILENT, Stream, rng};
     use crate::graph::{GraphOptions, RawGraph};
+
+    #[test]
+    fn a_batch_of_a_vast_kind_has_few_candidates() {
+        let mut raw = RawGraph::default();
+        (0..70_000)
+            .for_each(|tail| _ = raw.add_edge(Split::Train, &format!("h{}", tail % 300), "r", &format!("t{tail}")));
+        let (graph, mut weight) = (Graph::build(raw, &GraphOptions::default(), SILENT).unwrap(), 0.0);
+        let record = |batch: Batch, _| {
+            assert!(batch.candidates.ids.len() <= 1000 + SAMPLED_BATCH * TAILS_PER_VISIT);
+            weight += batch.examples.iter().map(|it| it.tails.share * it.tails.labels.len() as f32).sum::<f32>();
+            Ok(())
+        };
+        Batches::new(&graph, Recipe::Grouped, 1000).epoch(&mut rng(0, Stream::Batches, 0), record).unwrap();
+        assert_eq!(weight, 140_000.0);
+    }
 
     #[test]
     fn every_triple_weighs_one_in_each_direction_and_samples_stand_for_their_kind() {
