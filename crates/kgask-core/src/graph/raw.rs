@@ -1,6 +1,7 @@
 //! A graph as it was read: in the order of its files, with duplicates.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
@@ -47,6 +48,16 @@ impl Interner {
         ends.push(text.len());
         table.insert_unique(hash, entry, |entry| hasher.hash_one(entry.bytes(text)));
         entry.number
+    }
+
+    /// Loads what look-ups of these texts will read. With nothing else in the loop, their waits for memory overlap.
+    fn warm<'a>(&self, texts: impl Iterator<Item = &'a str>) {
+        let hashes: Vec<u64> = texts.map(|text| self.hasher.hash_one(text.as_bytes())).collect();
+        let starts: Vec<usize> =
+            hashes.iter().filter_map(|&hash| Some(self.table.find(hash, |_| true)?.start)).collect();
+        std::hint::black_box(
+            starts.iter().filter_map(|&start| self.text.as_bytes().get(start)).fold(0, |all, byte| all ^ byte),
+        );
     }
 
     /// The text with this number.
@@ -119,6 +130,13 @@ impl Node {
     }
 }
 
+/// The ids of the last edges of a split, whose ends have no numbers yet.
+#[derive(Default)]
+pub(crate) struct Unnumbered {
+    text: String,
+    spans: Vec<Range<usize>>,
+}
+
 /// Edges and nodes before they are indexed.
 #[derive(Default)]
 pub struct RawGraph {
@@ -144,6 +162,39 @@ impl RawGraph {
         let triple = Triple { head, relation: RelationId(self.relations.intern(relation)), tail };
         self.splits[split as usize].push(triple);
         triple
+    }
+
+    /// Like [`RawGraph::add_edge`], but once the ids outgrow the cache they are looked up in batches. The caller ends with
+    /// [`RawGraph::number`].
+    #[inline]
+    pub(crate) fn add_edge_soon(&mut self, split: Split, [head, relation, tail]: [&str; 3], waiting: &mut Unnumbered) {
+        const CACHED_IDS: usize = 1 << 17;
+        const BATCH: usize = 256;
+        if self.entities.count() < CACHED_IDS {
+            self.add_edge(split, head, relation, tail);
+            return;
+        }
+        for id in [head, tail] {
+            waiting.spans.push(waiting.text.len()..waiting.text.len() + id.len());
+            waiting.text.push_str(id);
+        }
+        let relation = RelationId(self.relations.intern(relation));
+        self.splits[split as usize].push(Triple { head: EntityId(0), relation, tail: EntityId(0) });
+        if waiting.spans.len() == BATCH {
+            self.number(split, waiting);
+        }
+    }
+
+    /// Gives the waiting edges their ends.
+    pub(crate) fn number(&mut self, split: Split, Unnumbered { text, spans }: &mut Unnumbered) {
+        let ids = || spans.iter().map(|span| &text[span.clone()]);
+        self.entities.warm(ids());
+        let triples = &mut self.splits[split as usize];
+        let first = triples.len() - spans.len() / 2;
+        let ends = triples[first..].iter_mut().flat_map(|triple| [&mut triple.head, &mut triple.tail]);
+        ends.zip(ids()).for_each(|(end, id)| *end = EntityId(self.entities.intern(id)));
+        text.clear();
+        spans.clear();
     }
 
     /// The distinct rows of all splits, in the order in which they were read.

@@ -97,9 +97,10 @@ impl RawGraph {
         let (describes, mut described) =
             (ABOUT.as_flattened().iter().any(|&role| rows.0.column(role).is_some()), Vec::new());
         let is_plain = !describes && rows.0.column(NEGATED).is_none() && !rows.0.has_id_spaces();
+        let mut waiting = Default::default();
         while rows.0.advance()? {
             if is_plain {
-                self.add_edge(split, rows.0.get(HEAD), rows.0.get(RELATION), rows.0.get(TAIL));
+                self.add_edge_soon(split, [rows.0.get(HEAD), rows.0.get(RELATION), rows.0.get(TAIL)], &mut waiting);
             } else if !rows.0.get(LITERAL).is_empty() {
                 literals += 1;
                 self.describe(rows.0.get(HEAD), &rows.0, ABOUT[0])?;
@@ -130,6 +131,7 @@ impl RawGraph {
             }
         }
 
+        self.number(split, &mut waiting);
         let (table, triples) = (rows.0, &self.splits[split as usize][start..]);
         let left_out = [(literals, "literal"), (negated, "negated row")].into_iter().filter(|&(count, _)| count > 0);
         let left_out: String = left_out.map(|(count, noun)| format!(", besides {}", counted(count, noun))).collect();

@@ -151,3 +151,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn very_many_ids_are_read_as_few_are() {
+    let rows: Vec<String> =
+        (0..150_001_u64).map(|row| format!("h{row} r{} t{}", row % 3, row * row % 50_021)).collect();
+    assert!(read(rows.join("\n").replace(' ', "\t")) == Ok(rows.join("; ")));
+}
