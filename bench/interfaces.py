@@ -51,7 +51,7 @@ class Client:
 @contextmanager
 def serving(model: Path) -> Iterator[tuple[str, int]]:
     """The address and the process id."""
-    command = [RELEASE / "kgask", "serve", model, "--port", "0", "--quiet"]
+    command: list[str | Path] = [RELEASE / "kgask", "serve", model, "--port", "0", "--quiet"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
         try:

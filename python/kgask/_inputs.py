@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
 
 from kgask import _native
 from kgask._table import Table, Tabular
@@ -158,8 +158,9 @@ def rows(name: str, source: Any, chosen: list[str] | None = None) -> _native.Row
         source = getattr(source, "triples", source)
         names, listed = None, source.tolist() if hasattr(source, "tolist") else list(source)
     if listed and isinstance(listed[0], Mapping):
-        names = list({key: None for row in listed for key in row})
-        listed = [tuple(map(row.get, names)) for row in listed]
+        records = cast(list[Mapping[str, Any]], listed)
+        names = list({key: None for row in records for key in row})
+        listed = [tuple(map(row.get, names)) for row in records]
     width = len(listed[0]) if listed else 0
     for line, row in enumerate(listed, 1):
         if isinstance(row, str) or len(row) != width:
