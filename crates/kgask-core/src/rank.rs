@@ -164,9 +164,10 @@ impl<'a> Probe<'a> {
     fn last_rank(&self, directed: Directed, row: EdgeRow) -> f64 {
         let (range, known) = (self.graph.range(directed), row.up_to(Split::EVERYTHING));
         let excluded = self.graph.excluded(directed, row.head).filter(|&head| !row.contains(head, Split::EVERYTHING));
-        let ahead =
-            range.len() - known.iter().chain(&excluded).filter(|tail| range.binary_search(tail).is_ok()).count();
-        mean_rank(ahead, self.graph.entity_count() - known.len() - ahead)
+        let filtered = known.iter().chain(&excluded).filter(|tail| range.binary_search(tail).is_ok()).count();
+        // A forged model can have one edge in two splits, which would be slow to check on opening.
+        let ahead = range.len().saturating_sub(filtered);
+        mean_rank(ahead, self.graph.entity_count().saturating_sub(known.len() + ahead))
     }
 
     /// The mean reciprocal rank.

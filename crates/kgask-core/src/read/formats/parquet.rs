@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 use std::fs::File;
-use std::path::PathBuf;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -31,14 +32,17 @@ pub(super) struct Parquet {
     line: u64,
 }
 
-fn unreadable(path: &std::path::Path) -> impl FnOnce(ParquetError) -> Error {
-    move |cause| Error::io("read", path)(std::io::Error::other(cause))
+/// The library panics on some damaged files, where it should fail.
+fn reading<T>(path: &Path, work: impl FnOnce() -> ParquetResult<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(ParquetError::General("the file is damaged".into())))
+        .map_err(|cause| Error::io("read", path)(std::io::Error::other(cause)))
 }
 
 impl Parquet {
     pub fn new(input: Input, wanted: Wanted) -> Result<Self> {
-        let path = input.path.clone();
-        let file = SerializedFileReader::new(input.into_file()?).map_err(unreadable(&path))?;
+        let (path, file) = (input.path.clone(), input.into_file()?);
+        let file = reading(&path, || SerializedFileReader::new(file))?;
         let schema = file.metadata().file_metadata().schema_descr();
         let fields = schema.root_schema().get_fields();
         let headings = Record::of(0, fields.iter().map(|field| field.name()));
@@ -137,7 +141,7 @@ fn decode<T: DataType>(
 impl Rows for Parquet {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
         if self.row_in_stretch == self.rows_in_stretch {
-            (self.rows_in_stretch, self.row_in_stretch) = (self.decode().map_err(unreadable(&self.path))?, 0);
+            (self.rows_in_stretch, self.row_in_stretch) = (reading(&self.path.clone(), || self.decode())?, 0);
             if self.rows_in_stretch == 0 {
                 return Ok(false);
             }
