@@ -200,7 +200,7 @@ pub fn link_metrics(
     Ok(LinkMetrics {
         relations: relations.collect(),
         overall: Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), count),
-        skipped: graph.edge_count(split) - count,
+        skipped: graph.triples(split).count() - count,
         unseen_entities: unseen.len(),
     })
 }
