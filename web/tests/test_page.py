@@ -68,10 +68,8 @@ def test_a_query_is_built_by_keyboard_and_its_proof_is_drawn(page, address):
     expect(evidence.get_by_role("list", name="Proofs")).to_contain_text(re.compile("tezacaftor targets CFTR predicted"))
     drawing = evidence.get_by_role("img", name="proof")
     expect(drawing).to_contain_text(re.compile("p [=>] 0"))
-    assert (
-        drawing.locator(".edge[stroke-dasharray]").count() > 0
-        and drawing.locator(".edge:not([stroke-dasharray])").count() > 0
-    )
+    expect(drawing.locator(".edge:not([stroke-dasharray])").first).to_be_attached()
+    expect(drawing.locator(".edge[stroke-dasharray]").first).to_be_attached()
     assert downloaded(page, "Save as PNG").startswith(b"\x89PNG")
     image = downloaded(page, "Save as SVG")
     assert b"tezacaftor" in image and b"var(" not in image
