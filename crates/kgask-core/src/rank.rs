@@ -134,14 +134,14 @@ impl<'a> Probe<'a> {
         let graph = self.graph;
         let directions: Vec<Directed> =
             self.rows.iter().filter(|(_, rows)| !rows.is_empty()).map(|(&key, _)| key).collect();
-        let (mut ranks, mut cells) = (BTreeMap::<Directed, Vec<f64>>::new(), 0);
+        let (mut ranks, mut cells, all_cells) = (BTreeMap::<Directed, Vec<f64>>::new(), 0, self.cells());
         embedding.for_each_range(graph, &directions, |scan, directions| {
             let held: Vec<_> = directions
                 .iter()
                 .flat_map(|&directed| self.rows[&directed].iter().map(move |row| (directed, row)))
                 .collect();
             for held in held.chunks(scan.rows_in_a_moment()) {
-                observer.progress("ranking", cells as f64 / self.cells() as f64)?;
+                observer.progress("ranking", cells as f64 / all_cells as f64)?;
                 let rows: Vec<_> = (held.iter())
                     .map(|&(directed, (row, _))| embedding.row(graph, directed, row.head, row.up_to(Split::EVERYTHING)))
                     .collect();
@@ -185,9 +185,10 @@ pub fn link_metrics(
     observer: &dyn Observer,
 ) -> Result<LinkMetrics> {
     let ranks = Probe::new(graph, split).ranks(embedding, observer)?;
-    let mut scored = vec![0; graph.relations().len()];
+    let (mut scored, mut held_out) = (vec![0; graph.relations().len()], 0);
     let mut unseen = hashbrown::HashSet::new();
     for triple in graph.triples(split) {
+        held_out += 1;
         let missing = [triple.head, triple.tail].into_iter().filter(|&entity| graph.degree(entity, Split::Train) == 0);
         let missing = missing.inspect(|&entity| _ = unseen.insert(entity)).count();
         scored[triple.relation.index()] += usize::from(missing == 0 && graph.relation(triple.relation).counts[0] > 0);
@@ -200,7 +201,7 @@ pub fn link_metrics(
     Ok(LinkMetrics {
         relations: relations.collect(),
         overall: Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), count),
-        skipped: graph.triples(split).count() - count,
+        skipped: held_out - count,
         unseen_entities: unseen.len(),
     })
 }

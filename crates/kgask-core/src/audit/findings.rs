@@ -51,9 +51,12 @@ impl fmt::Display for Finding {
 }
 
 /// Warns of each finding that changes results.
-pub(crate) fn warn(graph: &Graph, observer: &dyn Observer) {
-    let findings = from_pairs(graph, &Pairs::of(graph)).into_iter().filter(|finding| finding.changes_results);
-    findings.for_each(|finding| observer.warn(finding.to_string()));
+pub(crate) fn warn(findings: &[Finding], observer: &dyn Observer) {
+    findings.iter().filter(|finding| finding.changes_results).for_each(|finding| observer.warn(finding.to_string()));
+}
+
+pub(crate) fn findings(graph: &Graph) -> Vec<Finding> {
+    from_pairs(graph, &Pairs::of(graph))
 }
 
 pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {

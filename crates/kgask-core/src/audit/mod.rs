@@ -7,8 +7,8 @@ mod symmetry;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub(crate) use findings::warn;
 pub use findings::{Finding, Topic};
+pub(crate) use findings::{findings, warn};
 pub use pairs::{Leak, Overlap};
 use serde::{Deserialize, Serialize};
 

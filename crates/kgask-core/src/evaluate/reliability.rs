@@ -46,10 +46,7 @@ impl Model {
     /// The same for so few of each relation's heads that it takes seconds.
     pub(crate) fn sampled_reliability(&self, observer: &dyn Observer) -> Result<Reliability> {
         const PAIRS: usize = 1 << 31;
-        let pairs = self
-            .graph
-            .relations()
-            .map(|(id, _)| self.graph.range(id.backward()).len() * self.graph.range(id.forward()).len());
+        let pairs = self.graph.relations().map(|(id, _)| self.graph.possible_pairs(id));
         self.reliability_of_every(pairs.sum::<usize>().div_ceil(PAIRS), observer)
     }
 

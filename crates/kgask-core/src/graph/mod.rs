@@ -208,6 +208,11 @@ impl Graph {
         self.ranges.get(self.range_index(directed))
     }
 
+    /// How many pairs of a head and a tail the relation can predict.
+    pub(crate) fn possible_pairs(&self, id: RelationId) -> usize {
+        self.range(id.backward()).len() * self.range(id.forward()).len()
+    }
+
     /// The names of the kinds that `directed` reaches.
     pub fn reached_kinds(&self, directed: Directed) -> Vec<String> {
         self.range_kinds[self.range_index(directed)]

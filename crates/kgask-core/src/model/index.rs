@@ -52,7 +52,7 @@ impl Index {
     pub fn build(model: &Model, observer: &dyn Observer) -> Result<Self> {
         let Model { graph, embedding, .. } = model;
         let chosen = affordable(graph);
-        let (total, mut done) = (chosen.iter().map(|&id| pairs(graph, id)).sum::<usize>(), 0);
+        let (total, mut done) = (chosen.iter().map(|&id| graph.possible_pairs(id)).sum::<usize>(), 0);
         let mut bounds = vec![Vec::new(); 2 * graph.relations().len()];
         let mut likely: Vec<Vec<Vec<(EntityId, f32)>>> = vec![Vec::new(); bounds.len()];
         let mut ceilings = vec![MOST_LIKELY; graph.relations().len()];
@@ -73,7 +73,7 @@ impl Index {
                 }
             }
             (likely[forward.index()], likely[backward.index()]) = (by_head, by_tail);
-            done += pairs(graph, id);
+            done += graph.possible_pairs(id);
             observer.progress("indexing predictions", done as f64 / total as f64)?;
         }
 
@@ -88,10 +88,6 @@ impl Index {
     }
 }
 
-fn pairs(graph: &Graph, id: RelationId) -> usize {
-    graph.range(id.backward()).len() * graph.range(id.forward()).len()
-}
-
 /// The cheapest relations, up to the work that calibration takes.
 fn affordable(graph: &Graph) -> Vec<RelationId> {
     let mut left = FREE_PAIRS
@@ -100,8 +96,8 @@ fn affordable(graph: &Graph) -> Vec<RelationId> {
             .map(|directed| graph.rows(directed).len() * Sampling::USUAL.scored(graph.range(directed).len()))
             .sum::<usize>();
     let mut relations: Vec<RelationId> =
-        graph.relations().map(|(id, _)| id).filter(|&id| pairs(graph, id) > 0).collect();
-    relations.sort_by_key(|&id| pairs(graph, id));
-    relations.retain(|&id| left.checked_sub(pairs(graph, id)).map(|rest| left = rest).is_some());
+        graph.relations().map(|(id, _)| id).filter(|&id| graph.possible_pairs(id) > 0).collect();
+    relations.sort_by_key(|&id| graph.possible_pairs(id));
+    relations.retain(|&id| left.checked_sub(graph.possible_pairs(id)).map(|rest| left = rest).is_some());
     relations
 }

@@ -39,7 +39,7 @@ impl Destination {
 
 fn train_audited(graph: &Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Trained> {
     options.check()?;
-    audit::warn(graph, observer);
+    audit::warn(&audit::findings(graph), observer);
     train::train(graph, options, observer)
 }
 

@@ -32,8 +32,9 @@ use crate::train::{Checkpoint, TrainOptions, Trained, train};
 pub(crate) fn run(raw: RawGraph, options: &StudyOptions, folder: &Folder, observer: &dyn Observer) -> Result<Results> {
     let (start, mut protocol) = (Instant::now(), options.protocol()?);
     let graph = prepare(raw, options, &mut protocol, observer)?;
-    let journal = folder.journal(protocol.fixed().with("the graph", graph.fingerprint()))?;
     let audit = Audit::of(&graph);
+    audit::warn(&audit.findings, observer);
+    let journal = folder.journal(protocol.fixed().with("the graph", graph.fingerprint()))?;
     let (models, shapes) = (counted(protocol.grid().count(), "model"), counted(protocol.shapes.len(), "shape"));
     let left = duration(estimate::seconds_left(&graph, &protocol, &journal)?);
     observer.note(match journal.trials.len() {
@@ -113,7 +114,6 @@ fn prepare(
         return Err(Error::Graph(format!("the graph is too small for a study, which needs {fewest} to choose by")));
     }
     Sampler::check(&graph, &protocol.shapes)?;
-    audit::warn(&graph, observer);
     Ok(graph)
 }
 

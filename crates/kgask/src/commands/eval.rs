@@ -9,7 +9,7 @@ use crate::cli::Eval;
 use crate::console::Console;
 use crate::output::{self, Cell, row};
 
-const METRICS: [&str; 5] = ["mrr", "hits1", "hits3", "hits10", "count"];
+pub const METRICS: [&str; 5] = ["mrr", "hits1", "hits3", "hits10", "count"];
 
 pub fn metrics_row(name: &str, metrics: Metrics) -> Vec<Cell> {
     row![name, metrics.mrr, metrics.hits1, metrics.hits3, metrics.hits10, metrics.count]

@@ -1,9 +1,8 @@
 use kgask_core::control::Observer;
-use kgask_core::rank::Metrics;
 use kgask_core::report;
 use kgask_core::study::{Folder, StudyOptions};
 
-use super::eval::metrics_row;
+use super::eval::{METRICS, metrics_row};
 use crate::Outcome;
 use crate::cli::Study;
 use crate::console::Console;
@@ -37,5 +36,5 @@ pub fn run(args: Study, console: &Console) -> Outcome {
     let rows = shapes.flat_map(|(shape, solvers)| {
         solvers.iter().map(move |it| [row![shape], metrics_row(it.solver.title(), it.all.mean)].concat())
     });
-    Ok(output::print(args.format, &results, &[&["shape", "solver"][..], &Metrics::NAMES, &["count"]].concat(), rows)?)
+    Ok(output::print(args.format, &results, &[&["shape", "solver"][..], &METRICS].concat(), rows)?)
 }
