@@ -27,8 +27,11 @@ function read(): Address {
   return { view, query: parts.get("q") ?? "", lists: Object.fromEntries(lists), answer: parts.get("answer") ?? "" };
 }
 
+/** The lists that the query mentions. */
+export const usedLists = (query: string, lists: Lists): Lists => Object.fromEntries(Object.entries(lists).filter(([name]) => query.includes(`$${name}`)));
+
 export function link({ view, query, lists, answer }: Address): string {
-  const used = Object.entries(lists).filter(([name]) => query.includes(`$${name}`));
+  const used = Object.entries(usedLists(query, lists));
   const parts = [["view", view === "model" ? view : ""], ["q", query], ["answer", answer], ...used.map(([name, members]) => [LIST + name, members.join("\n")])];
   return `#${new URLSearchParams(parts.filter(([, value]) => value))}`;
 }

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Address, Go } from "./address";
+import { type Address, type Go, usedLists } from "./address";
 import { api, type Hub, type Schema } from "./api";
 import { Builder } from "./builder";
 import { Editor } from "./editor";
@@ -31,7 +31,7 @@ export function AskView({ schema, address, go }: { schema: Schema; address: Addr
     go({ query: toText(root), answer: "" });
   }
 
-  const used = Object.fromEntries(Object.entries(lists).filter(([name]) => query.includes(`$${name}`)));
+  const used = usedLists(query, lists);
   const asked = useRemote(isEmpty ? undefined : (signal) => api.ask(query, used, top, signal).then((result) => ({ query, lists: used, top, result })), [query, used, top], 150);
   const shown = asked.value;
   const first = shown?.result.predicted.answers[0] ?? shown?.result.known.answers[0];

@@ -25,7 +25,7 @@ export function Editor({ text, error, onChange }: Props) {
     onChange(text.slice(0, start) + option + rest);
   }
   const options = typed.length > start ? (current?.options ?? []).filter((option) => option !== typed.slice(start)) : [];
-  const suggestions = useSuggestions(options, (option) => <code>{option}</code>, complete, true);
+  const suggestions = useSuggestions(options, (option) => <code>{option}</code>, complete);
   useLayoutEffect(() => {
     if (nextCursor.current !== null) area.current?.setSelectionRange(nextCursor.current, nextCursor.current);
     nextCursor.current = null;

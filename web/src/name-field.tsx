@@ -27,7 +27,7 @@ export function NameField({ label, placeholder, place, onChoose, onPasteList }: 
     setText("");
     onChoose(match);
   };
-  const suggestions = useSuggestions(found.value?.matches ?? [], show, choose, true);
+  const suggestions = useSuggestions(found.value?.matches ?? [], show, choose);
   function onPaste(event: ClipboardEvent) {
     const pasted = event.clipboardData?.getData("text") ?? "";
     if (onPasteList && /[\n\t]/.test(pasted.trim())) {

@@ -3,12 +3,12 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 
-/** With `choosesFirst`, Enter takes the first suggestion without an arrow key. */
-export function useSuggestions<T>(options: T[], show: (option: T) => ComponentChildren, choose: (option: T) => void, choosesFirst: boolean) {
+/** Enter takes the first suggestion without an arrow key. */
+export function useSuggestions<T>(options: T[], show: (option: T) => ComponentChildren, choose: (option: T) => void) {
   const id = useId();
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(-1);
-  useEffect(() => setActive(choosesFirst ? 0 : -1), [JSON.stringify(options)]);
+  useEffect(() => setActive(0), [JSON.stringify(options)]);
   useEffect(() => document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" }), [active]);
   const isShown = isOpen && options.length > 0;
 
