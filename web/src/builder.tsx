@@ -1,7 +1,7 @@
 // Building a query step by step, from the relations that fit.
 
 import { createContext } from "preact";
-import { useContext, useEffect, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import type { Lists, Place, Relation, Schema } from "./api";
 import { ListField, membersOf } from "./list-field";
 import { NameField } from "./name-field";
@@ -59,7 +59,8 @@ function Conditions({ thing, reachedAt, onChange }: { thing: Thing; reachedAt?: 
   const [list, added] = [useRef<HTMLUListElement>(null), useRef("")];
   const ways = waysFrom(schema, thing.kinds);
   const place = reachedAt ?? (thing.steps[0] ? placeOf(thing.steps[0], true) : {});
-  useEffect(() => {
+  // Not useEffect: one that an earlier render left waiting would look for the new row before it is there.
+  useLayoutEffect(() => {
     if (added.current) [...list.current!.querySelectorAll<HTMLElement>(`:scope > ${added.current} select`)].at(0)?.focus();
     added.current = "";
   });

@@ -1,14 +1,14 @@
 // A list of suggestions under a text field, by mouse or by keyboard.
 
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useState } from "preact/hooks";
 
 /** Enter takes the first suggestion without an arrow key. */
 export function useSuggestions<T>(options: T[], show: (option: T) => ComponentChildren, choose: (option: T) => void) {
   const id = useId();
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(-1);
-  useEffect(() => setActive(0), [JSON.stringify(options)]);
+  useLayoutEffect(() => setActive(0), [JSON.stringify(options)]);
   useEffect(() => document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" }), [active]);
   const isShown = isOpen && options.length > 0;
 

@@ -80,6 +80,18 @@ def test_a_query_is_built_by_keyboard_and_its_proof_is_drawn(page, address):
     expect(evidence).to_contain_text(re.compile(r"predicted answer, number \d\d"))
 
 
+def test_a_new_condition_gets_the_focus_though_the_last_change_is_not_yet_painted(page, address):
+    page.goto(address)
+    page.get_by_role("button", name="+ condition").click()
+    page.get_by_label("Target").evaluate("""async (target) => {
+        target.value = "thing";
+        target.dispatchEvent(new Event("change"));
+        await Promise.resolve();
+        document.querySelector(".conditions .conditions .add button").click();
+    }""")
+    expect(page.get_by_label("Relation").nth(1)).to_be_focused()
+
+
 @pytest.mark.parametrize(
     "query",
     [
