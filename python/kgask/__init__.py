@@ -8,7 +8,7 @@
 ('tezacaftor', False)
 """
 
-from kgask import _native, betae
+from kgask import _cuda, _native, betae
 from kgask._answers import Answer, Answers, Batch, Edge, Entity, Fact, Operator, Proof
 from kgask._experiments import Splits, Study, inspect, report, sample, split, study
 from kgask._foreign import from_embeddings, from_pykeen
@@ -17,6 +17,7 @@ from kgask._model import Model, load
 from kgask._table import Summary, Table
 from kgask._training import GridSearch, grid_search, train
 from kgask.errors import (
+    DeviceError,
     DivergedError,
     GraphError,
     InputError,
@@ -31,11 +32,13 @@ from kgask.errors import (
 )
 
 __version__: str = _native.VERSION
+_native.look_for_cuda_in(_cuda.library_folders())
 
 __all__ = [
     "Answer",
     "Answers",
     "Batch",
+    "DeviceError",
     "DivergedError",
     "Edge",
     "Entity",

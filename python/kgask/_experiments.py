@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kgask import _inputs, _native
+from kgask._cuda import Device
 from kgask._inputs import GraphOptions, ManyRows, Path, Queries, Query, Triple
 from kgask._model import METRICS, Model, load
 from kgask._progress import job
@@ -164,6 +165,7 @@ def study(
     count: int | None = None,
     by: Literal["pair", "triple"] | None = None,
     seed: int = 0,
+    device: Device = "auto",
     threads: int | None = None,
     progress: bool = True,
     **options: "Unpack[GraphOptions]",
@@ -176,7 +178,7 @@ def study(
     """
     _inputs.check_names(options, GraphOptions)
     dims, regs = (values if isinstance(values, Iterable) else [values] for values in (dim, reg))
-    grid = {"recipe": recipe, "dims": dims, "regs": regs, "epochs": epochs}
+    grid = {"recipe": recipe, "dims": dims, "regs": regs, "epochs": epochs, "device": device}
     queries = {"shapes": _inputs.texts(shapes), "templates": named(templates), "count": count}
     settings = _inputs.to_json({"name": name, "preset": preset, "by": by, "seed": seed, **grid, **queries})
     with job(progress, threads) as running:

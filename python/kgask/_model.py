@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, overload
 
 from kgask import _inputs, _native
 from kgask._answers import NO_ANSWERS, Answers, Batch
+from kgask._cuda import Device
 from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows
 from kgask._parallel import SavedModel, ask_saved, in_order
 from kgask._progress import job, reporting, warn
@@ -247,6 +248,7 @@ class Model:
         *,
         split: Literal["valid", "test"] | None = None,
         candidates: int | None = None,
+        device: Device = "auto",
         progress: bool = True,
         **options: "Unpack[MethodOptions]",
     ) -> Summary:
@@ -257,9 +259,11 @@ class Model:
         """
         if queries is None and (options or candidates):
             raise SettingError("the method and its options apply only with queries")
+        if queries is not None and device == "cuda":
+            raise SettingError("queries run on the CPU only")
         with job(progress) as running:
             if queries is None:
-                values = json.loads(self._native.evaluate_links(running, json.dumps(split)))
+                values = json.loads(self._native.evaluate_links(running, json.dumps([split, device])))
                 rows = [
                     {"relation": name, **metrics} for name, metrics in [*values["relations"].items(), ("(all)", values)]
                 ]

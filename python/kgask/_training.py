@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from kgask import _inputs, _native
+from kgask._cuda import Device
 from kgask._inputs import GraphOptions, ManyRows, Path
 from kgask._model import Model, load
 from kgask._parallel import SavedModel, in_order
@@ -33,6 +34,7 @@ class TrainOptions(GraphOptions, total=False):
     relation_prediction: float
     missing: float | None
     seed: int
+    device: Device
 
 
 def train(

@@ -55,5 +55,9 @@ class OutOfMemoryError(KgaskError, MemoryError):
     """A job was refused because it would not fit in memory."""
 
 
+class DeviceError(KgaskError, RuntimeError):
+    """A GPU cannot be used, or stopped working."""
+
+
 class KgaskWarning(UserWarning):
     """Something may make a result differ from what you expect."""

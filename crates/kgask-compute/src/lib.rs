@@ -1,23 +1,19 @@
 //! The numeric kernels of kgask: a few coarse operations over index arrays.
 //!
-//! Nothing here knows about names, files or queries. Each kernel is written once against an instruction-set trait,
-//! compiled for every instruction set, and chosen at run time by [`Cpu`]. `tests/` holds the plain references.
+//! Nothing here knows about names, files or queries. A [`Device`] gives a [`Trainer`] and a [`Scan`], and `cpu` and `cuda`
+//! implement both. `tests/` holds the plain references.
 
-mod adagrad;
-mod aligned;
 pub mod complex;
-mod dot;
+mod cpu;
+mod cuda;
+mod device;
 mod entities;
-mod isa;
-mod math;
-mod product;
 mod scan;
-mod softmax;
 mod trainer;
 
+pub use cpu::{Cpu, CpuScan, Packed, sigmoid};
+pub use cuda::{Gpu, compile_kernels, look_for_cuda_in};
+pub use device::{Device, Fault};
 pub use entities::{Entities, Word};
-pub use isa::Cpu;
-pub use math::sigmoid;
-pub use scan::{Maxima, Packed, RankCount, Row, RowSoftmax, Scan};
-pub use softmax::{Candidates, Target};
-pub use trainer::{Batch, Example, Hyper, Trainer, Weights};
+pub use scan::{Maxima, RankCount, Row, RowSoftmax, Scan};
+pub use trainer::{Batch, Candidates, Example, Hyper, Initial, Largest, Part, Tables, Target, Trainer, Weights};

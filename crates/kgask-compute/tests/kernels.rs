@@ -1,8 +1,8 @@
-//! Every set of kernels that this CPU runs, against the plain reference.
+//! Every set of kernels against the plain reference: those that this CPU runs, and with `scripts/test-gpu` the GPU's.
 
 mod reference;
 
-use kgask_compute::{Batch, Candidates, Cpu, Entities, Example, Hyper, Row, Scan, Target, Trainer};
+use kgask_compute::{Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, Row, Tables, Target, Trainer};
 use rand::seq::{IndexedRandom, index};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -31,8 +31,9 @@ struct Case {
 impl Case {
     fn new(random: &mut Pcg64Mcg, entities: usize, candidates: usize, rows: usize, sampled: bool) -> Self {
         let ids = subset(random, entities, candidates);
-        let row = |_| {
-            let count = random.random_range(1..=3);
+        let row = |at| {
+            // The first row is a hub.
+            let count = if at == 0 { 300 } else { random.random_range(1..=3) };
             let labels = ids.choose_multiple(random, count).copied().collect();
             (
                 random.random_range(0..entities as u32),
@@ -61,10 +62,22 @@ impl Case {
     }
 }
 
-fn trainer(cpu: Cpu, dim: usize, entities: usize, weights: &[f32]) -> Trainer {
-    Trainer::new(cpu, dim, entities, RELATIONS, |row, vector| {
-        vector.copy_from_slice(&weights[2 * dim * row..][..2 * dim])
-    })
+fn tables(dim: usize, entities: usize) -> Tables {
+    Tables { dim, entities, relations: RELATIONS }
+}
+
+fn trainer(device: Device, tables: Tables, random: &mut Pcg64Mcg) -> Box<dyn Trainer> {
+    let (size, weights) = (2 * tables.dim, random_weights(random, tables.dim, tables.rows()));
+    device.trainer(tables, &|row, vector| vector.copy_from_slice(&weights[size * row..][..size])).unwrap()
+}
+
+/// A complex vector for each entity, then for each relation.
+fn weights(trainer: &dyn Trainer, tables: Tables) -> Vec<f32> {
+    [Part::EntityWeights, Part::RelationWeights].map(|part| tables.unpadded(&trainer.state(part).unwrap())).concat()
+}
+
+fn cpus() -> impl Iterator<Item = Device> {
+    Cpu::available().into_iter().map(Device::Cpu)
 }
 
 fn plain(dim: usize, entities: usize, weights: &[f32]) -> Plain {
@@ -89,69 +102,114 @@ fn the_reference_gradient_matches_finite_differences() {
     });
 }
 
-#[test]
-fn training_steps_match_the_reference() {
-    let shapes =
-        [(1, 3, 1, 1), (2, 4, 2, 3), (7, 40, 33, 65), (32, 150, 97, 130), (33, 450, 401, 20), (100, 60, 59, 64)];
+fn check_steps(device: Device) {
+    let shapes = [
+        (1, 3, 1, 1),
+        (2, 4, 2, 3),
+        (7, 40, 33, 65),
+        (32, 150, 97, 130),
+        (33, 450, 401, 20),
+        (100, 60, 59, 64),
+        (3, 1400, 1300, 9),
+    ];
     for (number, (dim, entities, candidates, rows)) in shapes.into_iter().enumerate() {
-        for cpu in Cpu::available() {
-            let mut random = Pcg64Mcg::seed_from_u64(number as u64);
-            let hyper = Hyper { rate: 0.05, reg: 0.05, relation_prediction: [0.0, 0.5][number % 2] };
-            let tolerance = if cpu.rounds() { 2e-2 } else { 2e-5 };
-            let mut trainer = trainer(cpu, dim, entities, &random_weights(&mut random, dim, entities + RELATIONS));
-            let mut squares = vec![0.0; 2 * dim * (entities + RELATIONS)];
-            // Adagrad's first step shows only the gradient's sign; the later ones show its size.
-            for step in 0..3 {
-                Case::new(&mut random, entities, candidates, rows, step == 1).with(|batch| {
-                    let before = plain(dim, entities, &trainer.exact_weights());
-                    let (loss, expected, gradient) =
-                        (trainer.step(batch, hyper), before.loss(batch, hyper).0, before.gradient(batch, hyper));
-                    let place = format!("{}, shape {number}, step {step}", cpu.name());
+        let mut random = Pcg64Mcg::seed_from_u64(number as u64);
+        let hyper = Hyper { rate: 0.05, reg: 0.05, relation_prediction: [0.0, 0.5][number % 2] };
+        let tolerance = if device.rounds() { 2e-2 } else { 2e-5 };
+        let tables = tables(dim, entities);
+        let mut trainer = trainer(device, tables, &mut random);
+        let mut squares = vec![0.0; 2 * dim * (entities + RELATIONS)];
+        // Adagrad's first step shows only the gradient's sign; the later ones show its size.
+        for step in 0..3 {
+            Case::new(&mut random, entities, candidates, rows, step == 1).with(|batch| {
+                let before = plain(dim, entities, &weights(&*trainer, tables));
+                trainer.step(batch, hyper).unwrap();
+                let (loss, expected, gradient) =
+                    (trainer.take_loss().unwrap(), before.loss(batch, hyper).0, before.gradient(batch, hyper));
+                let place = format!("{device}, shape {number}, step {step}");
+                assert!(
+                    (loss - expected).abs() <= tolerance * (1.0 + expected / 10.0),
+                    "{place}: loss {loss}, not {expected}"
+                );
+                squares.iter_mut().zip(&gradient).for_each(|(square, slope)| *square += slope * slope);
+                for (at, after) in weights(&*trainer, tables).into_iter().enumerate() {
+                    let size: f64 = f64::sqrt(squares[at]) + 1e-10;
+                    let row = at - at % (2 * dim);
+                    let row_size =
+                        squares[row..row + 2 * dim].iter().fold(0.0, |most: f64, square| most.max(square.sqrt()));
+                    let moved = (before.weights[at] - f64::from(after)) / f64::from(hyper.rate);
                     assert!(
-                        (loss - expected).abs() <= tolerance * (1.0 + expected / 10.0),
-                        "{place}: loss {loss}, not {expected}"
+                        (moved - gradient[at] / size).abs() <= 1e-5 + 3.0 * tolerance * row_size / size,
+                        "{place}, weight {at}: moved {moved}, not {}",
+                        gradient[at] / size
                     );
-                    squares.iter_mut().zip(&gradient).for_each(|(square, slope)| *square += slope * slope);
-                    for (at, after) in trainer.exact_weights().into_iter().enumerate() {
-                        let size: f64 = f64::sqrt(squares[at]) + 1e-10;
-                        let row = at - at % (2 * dim);
-                        let row_size =
-                            squares[row..row + 2 * dim].iter().fold(0.0, |most: f64, square| most.max(square.sqrt()));
-                        let moved = (before.weights[at] - f64::from(after)) / f64::from(hyper.rate);
-                        assert!(
-                            (moved - gradient[at] / size).abs() <= 1e-5 + 3.0 * tolerance * row_size / size,
-                            "{place}, weight {at}: moved {moved}, not {}",
-                            gradient[at] / size
-                        );
-                    }
-                });
-            }
+                }
+            });
         }
     }
 }
 
 #[test]
-fn training_does_not_depend_on_the_threads() {
-    let train = |threads: usize| {
+fn training_steps_match_the_reference() {
+    cpus().for_each(check_steps);
+}
+
+/// Neither the number of threads matters, nor whether the host waits after each step, nor a move to a new trainer.
+fn check_steadiness(device: Device) {
+    let (tables, hyper) = (tables(20, 2000), Hyper { rate: 0.1, reg: 0.03, relation_prediction: 1.0 });
+    let train = |threads: usize, moves: bool| {
         let mut random = Pcg64Mcg::seed_from_u64(2);
-        let mut trainer = trainer(Cpu::default(), 20, 2000, &random_weights(&mut random, 20, 2000 + RELATIONS));
+        let mut current = trainer(device, tables, &mut random);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
-            for _ in 0..4 {
-                Case::new(&mut random, 2000, 1800, 150, false)
-                    .with(|batch| trainer.step(batch, Hyper { rate: 0.1, reg: 0.03, relation_prediction: 1.0 }));
+            for step in 0..20 {
+                let case = Case::new(&mut random, 2000, 1800 - 80 * step, 150, false);
+                case.with(|batch| current.step(batch, hyper)).unwrap();
+                current.average(0.5).unwrap();
+                if moves {
+                    let mut next = device.trainer(tables, &|_, _| ()).unwrap();
+                    Part::ALL.into_iter().for_each(|part| next.restore(part, &current.state(part).unwrap()).unwrap());
+                    current = next;
+                }
             }
         });
-        trainer.exact_weights()
+        Part::ALL.map(|part| current.state(part).unwrap().into_owned())
     };
-    assert!(train(1) == train(5));
+    assert!(train(1, false) == train(5, true));
+}
+
+#[test]
+fn training_is_steady() {
+    check_steadiness(Device::Cpu(Cpu::default()));
+}
+
+fn check_averages(device: Device) {
+    let (tables, mut random) = (tables(37, 11), Pcg64Mcg::seed_from_u64(3));
+    let mut trainer = trainer(device, tables, &mut random);
+    let expected: Vec<f32> = weights(&*trainer, tables).iter().map(|weight| 0.625 * weight).collect();
+    [0.5, 0.25].into_iter().for_each(|share| trainer.average(share).unwrap());
+    let (averaged, (entities, relations)) = (trainer.averaged_weights().unwrap(), expected.split_at(2 * 37 * 11));
+    assert!(averaged.relations.iter().zip(relations).all(|(found, expected)| (found - expected).abs() < 1e-6));
+    assert_eq!((averaged.entities, averaged.relations.len()), (words(entities, 37), relations.len()));
+
+    let mut broken = device.trainer(tables, &|_, vector| vector.fill(f32::NAN)).unwrap();
+    broken.average(1.0).unwrap();
+    assert!(!Entities { words: &broken.averaged_weights().unwrap().entities, dim: 37 }.is_finite());
+}
+
+#[test]
+fn averages_are_rounded_to_the_nearest() {
+    check_averages(Device::Cpu(Cpu::default()));
+}
+
+fn words(vectors: &[f32], dim: usize) -> Vec<u32> {
+    vectors.chunks(2 * dim).flat_map(|row| (0..dim).map(move |k| Entities::word(row[k], row[dim + k]))).collect()
 }
 
 /// Stored entities and one relation, with the reference that holds the same numbers.
 fn stored(random: &mut Pcg64Mcg, dim: usize, count: usize) -> (Vec<u32>, Vec<f32>, Plain) {
     let weights = random_weights(random, dim, count + 1);
     let (entities, relation) = weights.split_at(2 * dim * count);
-    let words: Vec<u32> =
-        entities.chunks(2 * dim).flat_map(|row| (0..dim).map(|k| Entities::word(row[k], row[dim + k]))).collect();
+    let words = words(entities, dim);
     let rounded: Vec<f32> = (0..count as u32)
         .flat_map(|id| Entities { words: &words, dim }.vector(id))
         .chain(relation.iter().copied())
@@ -185,9 +243,10 @@ fn scores_match_the_reference_and_do_not_depend_on_their_neighbours() {
     }
 }
 
-#[test]
-fn row_statistics_match_the_reference() {
-    for (dim, count, candidates, heads) in [(2, 9, 5, 1), (20, 100, 64, 13), (65, 300, 203, 110)] {
+fn check_row_statistics(device: Device) {
+    for (dim, count, candidates, heads) in
+        [(2, 9, 5, 1), (20, 100, 64, 13), (65, 300, 203, 110), (3, 700, 650, 5), (2, 4200, 30, 4200), (1, 3, 2, 3)]
+    {
         let mut random = Pcg64Mcg::seed_from_u64(dim as u64);
         let (words, relation, reference) = stored(&mut random, dim, count);
         let (ids, heads) = (subset(&mut random, count, candidates), subset(&mut random, count, heads));
@@ -199,50 +258,92 @@ fn row_statistics_match_the_reference() {
             .collect();
         let score = |row: &Row, tail: u32| reference.score([row.head as usize, count, tail as usize]);
         let is_open = |row: &Row, tail: u32| tail != row.head && !row.known.contains(&tail);
-        for cpu in Cpu::available() {
-            let (scan, slack) =
-                (Scan::new(cpu, Entities { words: &words, dim }, &ids), if cpu.rounds() { 0.03 } else { 1e-4 });
-            let ranks = scan.ranks(&rows, &rows.iter().map(|row| row.known).collect::<Vec<_>>());
-            let softmaxes = scan.softmaxes(&rows, &vec![2000.0; rows.len()], &vec![0.5; rows.len()]);
-            let maxima = scan.maxima(&rows, &vec![1.0; rows.len()], &vec![-3.0; ids.len()], -1.0, usize::MAX);
-            let is_tight = |bound: f32, scores: &mut dyn Iterator<Item = f64>| {
-                scores.reduce(f64::max).is_none_or(|most| (most - 2.0..most - 1.7).contains(&f64::from(bound)))
-            };
-            for (at, row) in rows.iter().enumerate() {
-                let open = || ids.iter().copied().filter(|&tail| is_open(row, tail));
-                for (&tail, rank) in row.known.iter().zip(&ranks[at]) {
-                    assert_eq!(rank.is_some(), ids.contains(&tail) && tail != row.head);
-                    let above = |margin: f64| {
-                        open().filter(|&other| score(row, other) > score(row, tail) + margin).count() as u32
-                    };
-                    assert!(
-                        rank.is_none_or(|rank| above(slack) <= rank.ahead && rank.ahead + rank.tied <= above(-slack))
-                    );
-                }
-                let unknown: f64 = open().map(|tail| score(row, tail).exp()).sum();
-                let all: f64 = ids.iter().filter(|&&tail| tail != row.head).map(|&tail| score(row, tail).exp()).sum();
-                assert!(
-                    (f64::from(softmaxes[at].unknown) - unknown.ln()).abs() < slack
-                        && (f64::from(softmaxes[at].all) - all.ln()).abs() < slack
-                );
-                for &tail in &ids {
-                    let expected = if is_open(row, tail) { 2000.0 * score(row, tail).exp() / unknown } else { 0.0 };
-                    let drawn = softmaxes[at].drawn.iter().filter(|&&drawn| drawn == tail).count() as f64;
-                    assert!((drawn - expected).abs() <= expected.min(1.0).ceil() + expected * slack);
-                }
-                for (position, &tail) in (0..).zip(&ids) {
-                    let (is_listed, score) = (maxima.above.as_ref().unwrap()[at].contains(&position), score(row, tail));
-                    assert!(if is_listed {
-                        is_open(row, tail) && score > 0.7
-                    } else {
-                        !is_open(row, tail) || score <= 1.0
-                    });
-                }
-                assert!(is_tight(maxima.rows[at], &mut open().map(|tail| score(row, tail))));
+        let (mut scan, slack) =
+            (device.scan(Entities { words: &words, dim }, &ids).unwrap(), if device.rounds() { 0.03 } else { 1e-4 });
+        let ranks = scan.ranks(&rows, &rows.iter().map(|row| row.known).collect::<Vec<_>>()).unwrap();
+        let softmaxes = scan.softmaxes(&rows, &vec![2000.0; rows.len()], &vec![0.5; rows.len()]).unwrap();
+        let mut maxima = |most| scan.maxima(&rows, &vec![1.0; rows.len()], &vec![-3.0; ids.len()], -1.0, most).unwrap();
+        let (maxima, with_no_room) = (maxima(usize::MAX), maxima(0));
+        let above = maxima.above.unwrap();
+        assert!(above.iter().all(|row| row.is_sorted()) && with_no_room.above.is_some() == above.concat().is_empty());
+        let is_tight = |bound: f32, scores: &mut dyn Iterator<Item = f64>| {
+            scores.reduce(f64::max).is_none_or(|most| (most - 2.0..most - 1.7).contains(&f64::from(bound)))
+        };
+        for (at, row) in rows.iter().enumerate() {
+            let open = || ids.iter().copied().filter(|&tail| is_open(row, tail));
+            for (&tail, rank) in row.known.iter().zip(&ranks[at]) {
+                assert_eq!(rank.is_some(), ids.contains(&tail) && tail != row.head);
+                let above =
+                    |margin: f64| open().filter(|&other| score(row, other) > score(row, tail) + margin).count() as u32;
+                assert!(rank.is_none_or(|rank| above(slack) <= rank.ahead && rank.ahead + rank.tied <= above(-slack)));
             }
-            for (&tail, &bound) in ids.iter().zip(&maxima.columns) {
-                assert!(is_tight(bound, &mut rows.iter().filter(|row| is_open(row, tail)).map(|row| score(row, tail))));
+            let unknown: f64 = open().map(|tail| score(row, tail).exp()).sum();
+            let all: f64 = ids.iter().filter(|&&tail| tail != row.head).map(|&tail| score(row, tail).exp()).sum();
+            for (found, sum) in [(softmaxes[at].unknown, unknown), (softmaxes[at].all, all)] {
+                assert!((f64::from(found).exp() - sum).abs() <= slack * sum);
             }
+            for &tail in &ids {
+                let expected = if is_open(row, tail) { 2000.0 * score(row, tail).exp() / unknown } else { 0.0 };
+                let drawn = softmaxes[at].drawn.iter().filter(|&&drawn| drawn == tail).count() as f64;
+                assert!((drawn - expected).abs() <= expected.min(1.0).ceil() + expected * slack);
+            }
+            for (position, &tail) in (0..).zip(&ids) {
+                let (is_listed, score) = (above[at].contains(&position), score(row, tail));
+                assert!(if is_listed {
+                    is_open(row, tail) && score > 0.7
+                } else {
+                    !is_open(row, tail) || score <= 1.0
+                });
+            }
+            assert!(is_tight(maxima.rows[at], &mut open().map(|tail| score(row, tail))));
         }
+        for (&tail, &bound) in ids.iter().zip(&maxima.columns) {
+            assert!(is_tight(bound, &mut rows.iter().filter(|row| is_open(row, tail)).map(|row| score(row, tail))));
+        }
+    }
+}
+
+#[test]
+fn row_statistics_match_the_reference() {
+    cpus().for_each(check_row_statistics);
+}
+
+mod gpu {
+    use kgask_compute::{Device, Gpu, compile_kernels};
+
+    fn gpu() -> Device {
+        Device::Gpu(Gpu::open().unwrap())
+    }
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn kernels_compile_for_each_generation() {
+        for capability in [(8, 0), (8, 9), (9, 0), (10, 0), (12, 0)] {
+            assert!(compile_kernels(capability).unwrap().starts_with(b"\x7fELF"));
+        }
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn training_steps_match_the_reference() {
+        super::check_steps(gpu());
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn training_is_steady() {
+        super::check_steadiness(gpu());
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn averages_are_rounded_to_the_nearest() {
+        super::check_averages(gpu());
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn row_statistics_match_the_reference() {
+        super::check_row_statistics(gpu());
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use kgask_compute::complex::{add_product, dot, norm};
-use kgask_compute::{Cpu, Entities, Packed, Row, Scan, Weights, Word};
+use kgask_compute::{Cpu, CpuScan, Device, Entities, Packed, Row, Scan, Weights, Word};
 use rayon::prelude::*;
 
 use crate::control::{ModelFault, Result, shared};
@@ -133,28 +133,30 @@ impl Embedding {
         cosines.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(entity, _)| entity)
     }
 
-    /// The entities that `directed` reaches, of which there must be some, packed for scoring.
-    pub(crate) fn scan<'a>(&'a self, graph: &'a Graph, directed: Directed) -> Scan<'a> {
-        Scan::new(self.cpu, self.table(), EntityId::raw(graph.range(directed)))
+    /// Distinct entities, of which there must be some, packed for scoring.
+    pub(crate) fn scan<'a>(&'a self, device: Device, candidates: &'a [EntityId]) -> Result<Box<dyn Scan + 'a>> {
+        Ok(device.scan(self.table(), EntityId::raw(candidates))?)
     }
 
-    /// The same, packed only once. That doubles the memory of those entities.
-    pub(crate) fn kept_scan<'a>(&'a self, graph: &'a Graph, directed: Directed) -> Scan<'a> {
-        let packed = shared(&self.packed[graph.range_index(directed)], || self.scan(graph, directed).into_packed());
-        Scan::repeat(self.table(), EntityId::raw(graph.range(directed)), Arc::clone(packed))
+    /// The entities that `directed` reaches, packed only once for the CPU. That doubles their memory.
+    pub(crate) fn kept_scan<'a>(&'a self, graph: &'a Graph, directed: Directed) -> CpuScan<'a> {
+        let (table, ids) = (self.table(), EntityId::raw(graph.range(directed)));
+        let pack = || CpuScan::new(self.cpu, table, ids).into_packed();
+        CpuScan::repeat(table, ids, Arc::clone(shared(&self.packed[graph.range_index(directed)], pack)))
     }
 
     /// Calls `visit` with each range, packed for scoring, and the directed relations that reach it.
     pub(crate) fn for_each_range(
         &self,
+        device: Device,
         graph: &Graph,
         directions: &[Directed],
-        mut visit: impl FnMut(&Scan, &[Directed]) -> Result<()>,
+        mut visit: impl FnMut(&mut dyn Scan, &[Directed]) -> Result<()>,
     ) -> Result<()> {
         let mut directions: Vec<_> = directions.iter().copied().filter(|&it| !graph.range(it).is_empty()).collect();
         directions.sort_by_key(|&directed| graph.range_index(directed));
         let mut by_range = directions.chunk_by(|&a, &b| graph.range_index(a) == graph.range_index(b));
-        by_range.try_for_each(|sharing| visit(&self.scan(graph, sharing[0]), sharing))
+        by_range.try_for_each(|sharing| visit(&mut *self.scan(device, graph.range(sharing[0]))?, sharing))
     }
 
     /// The row of scores from `head`, with `known` set aside.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kgask_compute::Device;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
@@ -130,12 +131,17 @@ impl<'a> Probe<'a> {
     }
 
     /// The filtered rank of each tail among all entities, by directed relation.
-    fn ranks(&self, embedding: &Embedding, observer: &dyn Observer) -> Result<BTreeMap<Directed, Vec<f64>>> {
+    fn ranks(
+        &self,
+        embedding: &Embedding,
+        device: Device,
+        observer: &dyn Observer,
+    ) -> Result<BTreeMap<Directed, Vec<f64>>> {
         let graph = self.graph;
         let directions: Vec<Directed> =
             self.rows.iter().filter(|(_, rows)| !rows.is_empty()).map(|(&key, _)| key).collect();
         let (mut ranks, mut cells, all_cells) = (BTreeMap::<Directed, Vec<f64>>::new(), 0, self.cells());
-        embedding.for_each_range(graph, &directions, |scan, directions| {
+        embedding.for_each_range(device, graph, &directions, |scan, directions| {
             let held: Vec<_> = directions
                 .iter()
                 .flat_map(|&directed| self.rows[&directed].iter().map(move |row| (directed, row)))
@@ -146,7 +152,7 @@ impl<'a> Probe<'a> {
                     .map(|&(directed, (row, _))| embedding.row(graph, directed, row.head, row.up_to(Split::EVERYTHING)))
                     .collect();
                 let tails: Vec<_> = held.iter().map(|(_, (_, tails))| EntityId::raw(tails)).collect();
-                for (&(directed, (row, _)), counts) in held.iter().zip(scan.ranks(&rows, &tails)) {
+                for (&(directed, (row, _)), counts) in held.iter().zip(scan.ranks(&rows, &tails)?) {
                     let rank = |count: Option<kgask_compute::RankCount>| match count {
                         Some(count) => mean_rank(count.ahead as usize, count.tied as usize),
                         None => self.last_rank(directed, *row),
@@ -171,9 +177,9 @@ impl<'a> Probe<'a> {
     }
 
     /// The mean reciprocal rank.
-    pub fn mrr(&self, embedding: &Embedding) -> f64 {
-        let ranks = self.ranks(embedding, SILENT).expect("nothing asks it to stop");
-        Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), 0).mrr
+    pub fn mrr(&self, embedding: &Embedding, device: Device) -> Result<f64> {
+        let ranks = self.ranks(embedding, device, SILENT)?;
+        Ok(Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), 0).mrr)
     }
 }
 
@@ -182,9 +188,10 @@ pub fn link_metrics(
     graph: &Graph,
     embedding: &Embedding,
     split: Split,
+    device: Device,
     observer: &dyn Observer,
 ) -> Result<LinkMetrics> {
-    let ranks = Probe::new(graph, split).ranks(embedding, observer)?;
+    let ranks = Probe::new(graph, split).ranks(embedding, device, observer)?;
     let (mut scored, mut held_out) = (vec![0; graph.relations().len()], 0);
     let mut unseen = hashbrown::HashSet::new();
     for triple in graph.triples(split) {
@@ -218,7 +225,7 @@ pub(crate) fn sampled_relation_metrics(
         thin(rows.iter_mut(), most, &mut rng(0, Stream::Probe, 1 + directed.index()));
         rows.retain(|(_, tails)| !tails.is_empty());
     }
-    let ranks = probe.ranks(embedding, observer)?;
+    let ranks = probe.ranks(embedding, Device::Cpu(embedding.cpu), observer)?;
     let of_relation = |(id, relation): (RelationId, &Relation)| {
         let both = both_ways(&ranks, id);
         (!both.is_empty()).then(|| (relation.name.clone(), Metrics::of_ranks(&both, both.len())))

@@ -55,6 +55,7 @@ fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
         Error::Model { .. } => class("ModelFileError")?.call1((message,))?,
         Error::Name(_) => class("UnknownNameError")?.call1((message,))?,
         Error::Unsupported(_) => class("UnsupportedError")?.call1((message,))?,
+        Error::Device(_) => class("DeviceError")?.call1((message,))?,
         Error::Memory(_) => class("OutOfMemoryError")?.call1((message,))?,
     }))
 }

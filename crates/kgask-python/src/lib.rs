@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::path::PathBuf;
 
     use pyo3::prelude::*;
 
@@ -33,6 +34,11 @@ mod _native {
     #[pyfunction]
     fn command(py: Python, arguments: Vec<OsString>) -> u8 {
         py.detach(|| kgask::main(arguments))
+    }
+
+    #[pyfunction]
+    fn look_for_cuda_in(folders: Vec<PathBuf>) {
+        kgask_core::control::look_for_cuda_in(folders);
     }
 
     #[pyfunction]

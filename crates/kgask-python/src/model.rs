@@ -129,9 +129,9 @@ impl Model {
         json(&self.0.schema())
     }
 
-    fn evaluate_links(&self, py: Python, job: &Job, split: &str) -> Outcome<String> {
-        let split: Option<Split> = options(split)?;
-        job.run(py, |observer| Ok(json(&self.0.evaluate_links(split, observer)?)))
+    fn evaluate_links(&self, py: Python, job: &Job, settings: &str) -> Outcome<String> {
+        let (split, device): (Option<Split>, _) = options(settings)?;
+        job.run(py, |observer| Ok(json(&self.0.evaluate_links(split, device, observer)?)))
     }
 
     /// The queries are a file, or else `lines`.

@@ -7,6 +7,7 @@ mod fisher;
 mod rows;
 mod sample;
 
+use kgask_compute::Device;
 use kgask_compute::complex::conjugate;
 use rayon::prelude::*;
 
@@ -51,12 +52,13 @@ impl Calibration {
     pub(crate) fn fit(
         graph: &Graph,
         embedding: &Embedding,
+        device: Device,
         missing_per_held_out: Option<f64>,
         sampling: Sampling,
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let statistics = RowStatistics::measure(graph, embedding, sampling, seed, observer)?;
+        let statistics = RowStatistics::measure(graph, embedding, device, sampling, seed, observer)?;
         let fixed: Coefficients = std::array::from_fn(|at| FIXED[at % END]);
         let coefficients: Vec<Coefficients> = match missing_per_held_out {
             None => vec![fixed; graph.relations().len()],

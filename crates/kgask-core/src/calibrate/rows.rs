@@ -4,7 +4,7 @@
 //! one for the normalisers that describe rows, and one to draw from. A single one would tell a drawn pair's features
 //! that it was drawn.
 
-use kgask_compute::Scan;
+use kgask_compute::Device;
 use rand::Rng;
 use rand::seq::index;
 use rayon::prelude::*;
@@ -60,6 +60,7 @@ impl RowStatistics {
     pub fn measure(
         graph: &Graph,
         embedding: &Embedding,
+        device: Device,
         sampling: Sampling,
         seed: u64,
         observer: &dyn Observer,
@@ -91,8 +92,8 @@ impl RowStatistics {
                 sample.sort_unstable();
                 Some(sample)
             });
-            let scan = |entities| Scan::new(embedding.cpu, embedding.table(), EntityId::raw(entities));
-            let (drawing, describing) = (scan(pool.as_deref().unwrap_or(range)), describing.as_deref().map(scan));
+            let mut drawing = embedding.scan(device, pool.as_deref().unwrap_or(range))?;
+            let mut describing = describing.as_deref().map(|sample| embedding.scan(device, sample)).transpose()?;
             for some in all.chunks(drawing.rows_in_a_moment()) {
                 let rows: Vec<_> = some
                     .iter()
@@ -104,7 +105,7 @@ impl RowStatistics {
                     .collect();
                 let offsets: Vec<f32> = some.iter().map(|_| random.random()).collect();
                 for ((&(directed, row), softmax), draws) in
-                    some.iter().zip(drawing.softmaxes(&rows, &draws, &offsets)).zip(draws)
+                    some.iter().zip(drawing.softmaxes(&rows, &draws, &offsets)?).zip(draws)
                 {
                     let (all, unknown) = (softmax.all, softmax.unknown);
                     statistics.rows[row.index] = Statistic { all, unknown, draws, drawn_from: unknown };
@@ -112,8 +113,8 @@ impl RowStatistics {
                     statistics.drawn[directed.relation.index()]
                         .extend(triples.map(|triple| (triple.head, triple.tail)));
                 }
-                if let Some(sample) = &describing {
-                    let softmaxes = sample.softmaxes(&rows, &vec![0.0; rows.len()], &vec![1.0; rows.len()]);
+                if let Some(sample) = &mut describing {
+                    let softmaxes = sample.softmaxes(&rows, &vec![0.0; rows.len()], &vec![1.0; rows.len()])?;
                     let estimate = |(&(directed, row), softmax): (&(Directed, EdgeRow), kgask_compute::RowSoftmax)| {
                         let unknown = softmax.unknown + (range.len() as f32 / sampling.size as f32).ln();
                         let mut scores =

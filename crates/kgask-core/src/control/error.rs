@@ -43,6 +43,9 @@ pub enum Error {
     /// The job needs more memory than there is.
     #[error("{0}")]
     Memory(String),
+    /// A GPU cannot be used, or stopped working.
+    #[error(transparent)]
+    Device(#[from] kgask_compute::Fault),
     /// The caller asked the job to end. The text says what was kept.
     #[error("interrupted{}", .0.as_ref().map(|kept| format!(": {kept}")).unwrap_or_default())]
     Stopped(Option<String>),

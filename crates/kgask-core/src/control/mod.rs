@@ -1,5 +1,6 @@
-//! What every job needs: errors, limits, progress reports, stopping, safe output, seeds and the choice of kernels.
+//! What every job needs: errors, limits, progress reports, stopping, safe output, seeds and the choice of a device.
 
+mod device;
 mod error;
 pub mod limits;
 mod output;
@@ -8,8 +9,8 @@ mod stop;
 
 use std::sync::OnceLock;
 
+pub use device::{DeviceChoice, cpu, look_for_cuda_in};
 pub use error::{Error, ModelFault, Result};
-use kgask_compute::Cpu;
 pub use output::Output;
 use rand::SeedableRng;
 pub(crate) use settings::Fixed;
@@ -88,19 +89,6 @@ impl Observer for Stoppable {
 
 /// An observer that ignores everything.
 pub const SILENT: &dyn Observer = &|_: Event| ();
-
-/// The environment variable that picks kernels other than the fastest.
-const KERNELS_VARIABLE: &str = "KGASK_KERNELS";
-
-/// The fastest kernels of this CPU, or those that `KGASK_KERNELS` names.
-pub fn cpu() -> Result<Cpu> {
-    let Some(wanted) = std::env::var_os(KERNELS_VARIABLE) else { return Ok(Cpu::default()) };
-    let available = Cpu::available();
-    available.iter().copied().find(|cpu| wanted == cpu.name()).ok_or_else(|| {
-        let names: Vec<_> = available.iter().map(|cpu| cpu.name()).collect();
-        Error::setting(KERNELS_VARIABLE, format!("this CPU runs {}, not {wanted:?}", names.join(", ")))
-    })
-}
 
 /// `get_or_init` for a value that is made in parallel. A thread that waits for its parts takes up other work, and if
 /// that needed the same cell while it was locked, it would wait for itself. So two threads may both make the value.

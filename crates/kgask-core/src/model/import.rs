@@ -90,11 +90,12 @@ impl Model {
         let weights = Weights { entities: words.collect(), relations: both_ways.collect() };
         let embedding = Embedding::new(control::cpu()?, &graph, dim, weights).with_exact_entities(exact);
 
-        let valid_mrr = Probe::for_validation(&graph, 0).map(|probe| probe.mrr(&embedding));
+        let device = options.device.open()?;
+        let valid_mrr = Probe::for_validation(&graph, 0).map(|probe| probe.mrr(&embedding, device)).transpose()?;
         if valid_mrr.is_none() {
             observer.warn("without validation edges that the vectors never saw, scores are not calibrated".into());
         }
         let summary = Summary { imported: true, valid_mrr, calibrated: valid_mrr.is_some(), ..options.planned() };
-        Self::assemble(graph, Trained { embedding, summary, interrupted: false }, observer)
+        Self::assemble(graph, Trained { embedding, summary, device, interrupted: false }, observer)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Most queries' best answers rest on likely edges only, and then need no score computed at all.
 
+use kgask_compute::Device;
 use rayon::prelude::*;
 
 use super::Model;
@@ -49,7 +50,7 @@ impl Index {
         self.tails.items[span.clone()].iter().copied().zip(self.probabilities[span].iter().copied())
     }
 
-    pub fn build(model: &Model, observer: &dyn Observer) -> Result<Self> {
+    pub fn build(model: &Model, device: Device, observer: &dyn Observer) -> Result<Self> {
         let Model { graph, embedding, .. } = model;
         let chosen = affordable(graph);
         let (total, mut done) = (chosen.iter().map(|&id| graph.possible_pairs(id)).sum::<usize>(), 0);
@@ -59,9 +60,10 @@ impl Index {
         for id in chosen {
             let (forward, backward, link) = (id.forward(), id.backward(), model.link(id.forward()));
             let every = |entities: &[EntityId]| (0..entities.len() as u32).collect::<Vec<_>>();
-            let (scan, most) = (embedding.scan(graph, forward), 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
+            let (mut scan, most) =
+                (embedding.scan(device, link.tails)?, 1000 + MOST_PER_EDGE * graph.relation(id).counts[0]);
             let (maxima, above) =
-                link.above(&scan, [&every(link.heads), &every(link.tails)], CEILING, Split::Train, most);
+                link.above(&mut *scan, [&every(link.heads), &every(link.tails)], CEILING, Split::Train, most)?;
             (bounds[forward.index()], bounds[backward.index()]) = (maxima.rows, maxima.columns);
 
             let (mut by_head, mut by_tail) = (vec![Vec::new(); link.heads.len()], vec![Vec::new(); link.tails.len()]);

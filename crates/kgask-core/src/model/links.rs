@@ -1,10 +1,11 @@
 //! The truth of edges: 1 for a known edge, else its calibrated probability.
 
-use kgask_compute::{Maxima, Row, Scan, sigmoid};
+use kgask_compute::{CpuScan, Maxima, Row, Scan, sigmoid};
 use rayon::prelude::*;
 
 use super::Model;
 use crate::calibrate::MOST_LIKELY;
+use crate::control::Result;
 use crate::graph::{Directed, EntityId, RelationId, Split, Triple};
 
 /// The possible heads of one directed relation, by their position in its inverse's range.
@@ -90,17 +91,20 @@ impl Model {
         };
         let (heads, tails) = (promising(link.head_end, stride), promising(link.tail_end, 1));
         let ids: Vec<u32> = tails.iter().map(|&tail| link.tails[tail as usize].0).collect();
-        let scan = (!ids.is_empty()).then(|| Scan::new(self.embedding.cpu, self.embedding.table(), &ids));
+        let scan = (!ids.is_empty()).then(|| CpuScan::new(self.embedding.cpu, self.embedding.table(), &ids));
         // A low floor lets most pairs through, and they must fit in memory.
         let at_once = scan.as_ref().map_or(1, |scan| scan.rows_in_a_moment().min(64.max((floor * 1e5) as usize)));
-        let packed = scan.map(Scan::into_packed);
+        let packed = scan.map(CpuScan::into_packed);
         (0..heads.len()).step_by(at_once).map_while(move |first| {
-            let (scan, some) =
-                (Scan::repeat(self.embedding.table(), &ids, packed.clone()?), heads[first..].chunks(at_once).next()?);
+            let (mut scan, some) = (
+                CpuScan::repeat(self.embedding.table(), &ids, packed.clone()?),
+                heads[first..].chunks(at_once).next()?,
+            );
             let edge = |(head, tail, probability)| {
                 (link.directed.triple(link.heads[head as usize], link.tails[tail as usize]), probability)
             };
-            let edges = link.above(&scan, [some, &tails], floor, seen, usize::MAX).1?.into_iter().map(edge);
+            let above = link.above(&mut scan, [some, &tails], floor, seen, usize::MAX).expect("the CPU has no faults");
+            let edges = above.1?.into_iter().map(edge);
             let mut found: Vec<(Triple, f32)> =
                 edges.filter(|(triple, _)| !symmetric || triple.head <= triple.tail).collect();
             found.sort_by(|a, b| a.0.head.cmp(&b.0.head).then(b.1.total_cmp(&a.1)));
@@ -143,12 +147,12 @@ impl Link<'_> {
     /// up to `seen`. With them come the pairs that are more likely than `floor`, unless there are more than `most`.
     pub(super) fn above(
         &self,
-        scan: &Scan,
+        scan: &mut dyn Scan,
         [heads, tails]: [&[u32]; 2],
         floor: f32,
         seen: Split,
         most: usize,
-    ) -> (Maxima, Option<Vec<Pair>>) {
+    ) -> Result<(Maxima, Option<Vec<Pair>>)> {
         let Model { graph, embedding, calibration, .. } = self.model;
         let row = |&head: &u32| {
             let head = self.heads[head as usize];
@@ -161,14 +165,14 @@ impl Link<'_> {
             |end: &End, positions: &[u32]| positions.iter().map(|&at| end.bias[at as usize]).collect::<Vec<_>>();
         let (rows, threshold) = (heads.iter().map(row).collect::<Vec<_>>(), (floor / (1.0 - floor)).ln());
         let mut maxima =
-            scan.maxima(&rows, &biases(self.head_end, heads), &biases(self.tail_end, tails), threshold, most);
+            scan.maxima(&rows, &biases(self.head_end, heads), &biases(self.tail_end, tails), threshold, most)?;
         let exact = |(&head, columns): (&u32, Vec<u32>)| {
             let own: Vec<u32> = columns.into_iter().map(|column| tails[column as usize]).collect();
             let scored = self.probabilities(&[head], &own).into_iter().zip(own);
             scored.filter(|it| it.0 > floor).map(move |(probability, tail)| (head, tail, probability))
         };
         let pairs = maxima.above.take().map(|above| heads.par_iter().zip(above).flat_map_iter(exact).collect());
-        (maxima, pairs)
+        Ok((maxima, pairs))
     }
 
     /// The predicted probabilities as `[tail][head]`, for ascending `tails`. Known edges get no special value.

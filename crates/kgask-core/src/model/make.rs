@@ -85,14 +85,14 @@ impl Model {
     }
 
     fn assemble_with(graph: Graph, trained: Trained, sampling: Sampling, observer: &dyn Observer) -> Result<Self> {
-        let Trained { embedding, summary, .. } = trained;
+        let Trained { embedding, summary, device, .. } = trained;
         let k = summary.calibrated.then(|| missing_per_held_out(&graph, summary.missing));
-        let calibration = Calibration::fit(&graph, &embedding, k, sampling, summary.seed, observer)?;
+        let calibration = Calibration::fit(&graph, &embedding, device, k, sampling, summary.seed, observer)?;
         let mut model = Self::new(graph, embedding, calibration, Index::default(), summary);
         if !model.is_finite() {
             return Err(Error::Diverged { epoch: model.summary.epochs });
         }
-        model.index = Index::build(&model, observer)?;
+        model.index = Index::build(&model, device, observer)?;
         // Those that were built meanwhile know nothing of the index.
         model.ends.fill(OnceLock::new());
         Ok(model)

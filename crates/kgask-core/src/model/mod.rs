@@ -18,7 +18,7 @@ pub(crate) use links::Link;
 pub use make::Destination;
 
 use crate::calibrate::Calibration;
-use crate::control::{Error, Observer, Result, counted};
+use crate::control::{DeviceChoice, Error, Observer, Result, counted};
 use crate::embedding::Embedding;
 use crate::graph::{Graph, GraphOptions, Split};
 use crate::rank::{LinkMetrics, Metrics, link_metrics, sampled_relation_metrics};
@@ -71,9 +71,14 @@ impl Model {
     }
 
     /// Link prediction on a held-out split.
-    pub fn evaluate_links(&self, split: Option<Split>, observer: &dyn Observer) -> Result<LinkMetrics> {
+    pub fn evaluate_links(
+        &self,
+        split: Option<Split>,
+        device: DeviceChoice,
+        observer: &dyn Observer,
+    ) -> Result<LinkMetrics> {
         let split = self.graph.held_out_split(split)?;
-        let metrics = link_metrics(&self.graph, &self.embedding, split, observer)?;
+        let metrics = link_metrics(&self.graph, &self.embedding, split, device.open()?, observer)?;
         let skipped = format!(
             "skipped {} with an entity or relation that training never saw ({})",
             counted(metrics.skipped, &format!("{} triple", split.word())),

@@ -3,9 +3,9 @@
 use super::Protocol;
 use super::choose::Parts;
 use super::journal::Journal;
-use crate::control::Result;
+use crate::control::{DeviceChoice, Result};
 use crate::graph::Graph;
-use crate::train::pace;
+use crate::train::{TrainOptions, pace};
 
 /// For a query with no, one, and more variables: the rows of scores that all settings of all solvers take together, in
 /// units that training computes as fast. Fitted to whole studies.
@@ -18,6 +18,10 @@ pub(super) fn seconds_left(graph: &Graph, protocol: &Protocol, journal: &Journal
     for (at, same_dim) in grid.chunks(protocol.regs.len()).enumerate() {
         let (pace, done) = (pace(graph, &same_dim[0])?, journal.trials.len().saturating_sub(at * same_dim.len()));
         (seconds, rate) = (seconds + pace.seconds * same_dim.len().saturating_sub(done) as f64, pace.rate);
+    }
+    if protocol.device == DeviceChoice::Cuda {
+        // The solvers run on the CPU.
+        rate = pace(graph, &TrainOptions { device: DeviceChoice::Cpu, ..grid[grid.len() - 1].clone() })?.rate;
     }
     let ranges: Vec<usize> = graph.directions().map(|directed| graph.range(directed).len()).collect();
     let row = (4 * protocol.dims[protocol.dims.len() - 1] * ranges.iter().sum::<usize>() / ranges.len()) as f64 / rate;

@@ -47,7 +47,7 @@ pub(crate) fn run(raw: RawGraph, options: &StudyOptions, folder: &Folder, observ
     let mut study = Study { protocol: &protocol, folder, observer, journal, since: start };
     let outcome = study.model(graph).and_then(|model| {
         let (links, calibration) =
-            (model.evaluate_links(Some(Split::Test), observer)?, model.sampled_reliability(observer)?);
+            (model.evaluate_links(Some(Split::Test), protocol.device, observer)?, model.sampled_reliability(observer)?);
         study.measure_shapes(&model).map(|()| (model.summary.clone(), links, calibration))
     });
     study.record()?;

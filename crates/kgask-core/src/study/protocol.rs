@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Error, Fixed, Result, limits, word};
+use crate::control::{DeviceChoice, Error, Fixed, Result, limits, word};
 use crate::graph::Split;
 use crate::rank::Metrics;
 use crate::sample::{SampleOptions, Shape};
@@ -70,6 +70,8 @@ pub struct StudyOptions {
     pub symmetric: Vec<String>,
     /// Decides every random choice.
     pub seed: u64,
+    /// Where the models are trained and their links ranked.
+    pub device: DeviceChoice,
 }
 
 /// All that decides a study's results, besides its graph.
@@ -86,6 +88,9 @@ pub struct Protocol {
     /// `None` if the user gave the splits.
     pub split_by: Option<Unit>,
     pub seed: u64,
+    /// It changes only the rounding, so a study may go on with another.
+    #[serde(skip)]
+    pub device: DeviceChoice,
 }
 
 impl StudyOptions {
@@ -109,6 +114,7 @@ impl StudyOptions {
             count: self.count.unwrap_or(count),
             split_by: Some(self.by.unwrap_or(by)),
             seed: self.seed,
+            device: self.device,
         };
         protocol.dims.sort_unstable();
         protocol.dims.dedup();
@@ -128,9 +134,16 @@ impl Protocol {
     pub(crate) const PAPER_IN_DEGREE: usize = 50;
 
     pub(super) fn grid(&self) -> impl Iterator<Item = TrainOptions> {
-        let Self { recipe, epochs, seed, .. } = *self;
-        let options =
-            move |dim, reg| TrainOptions { recipe, dim: Some(dim), reg: Some(reg), epochs, seed, ..Default::default() };
+        let Self { recipe, epochs, seed, device, .. } = *self;
+        let options = move |dim, reg| TrainOptions {
+            recipe,
+            dim: Some(dim),
+            reg: Some(reg),
+            epochs,
+            seed,
+            device,
+            ..Default::default()
+        };
         self.dims.iter().flat_map(move |&dim| self.regs.iter().map(move |&reg| options(dim, reg)))
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kgask_compute::{Batch, Candidates, Example, Target};
+use kgask_compute::{Batch, Candidates, Example, Largest, Target};
 use rand::seq::{SliceRandom, index};
 
 use super::Recipe;
@@ -31,6 +31,12 @@ struct Visit<'a> {
     stride: u32,
     /// The weight of each tail taken: one over the number of visits that take it.
     share: f32,
+}
+
+impl Visit<'_> {
+    fn tail_count(&self) -> usize {
+        self.tails.len().div_ceil(self.stride as usize)
+    }
 }
 
 /// Visits that have the same candidates.
@@ -106,21 +112,25 @@ impl<'a> Batches<'a> {
         self.blocks.iter().map(|block| block.visits.len().div_ceil(block.batch_size)).sum()
     }
 
-    /// At most how many scores one batch computes.
-    pub fn largest(&self) -> usize {
-        let candidates =
-            |block: &Block| block.sample.map_or(usize::MAX, |sample| sample + block.batch_size * block.most_tails());
-        self.blocks
-            .iter()
-            .map(|block| block.batch_size * block.candidates.len().min(candidates(block)))
-            .max()
-            .unwrap_or(0)
+    /// How large a batch can be.
+    pub fn largest(&self) -> Largest {
+        self.blocks.iter().fold(Largest::default(), |most, block| {
+            let examples = block.batch_size.min(block.visits.len());
+            let tails = examples * block.visits.iter().map(Visit::tail_count).max().unwrap_or(0);
+            let candidates =
+                block.candidates.len().min(block.sample.map_or(usize::MAX, |sample| sample.saturating_add(tails)));
+            Largest {
+                examples: most.examples.max(examples),
+                candidates: most.candidates.max(candidates),
+                labels: most.labels.max(tails),
+            }
+        })
     }
 
     /// Roughly how many scores an epoch computes.
     pub fn cells(&self) -> usize {
         let cells = |block: &Block| {
-            let tails: usize = block.visits.iter().map(|visit| visit.tails.len().div_ceil(visit.stride as usize)).sum();
+            let tails: usize = block.visits.iter().map(Visit::tail_count).sum();
             let sampled = block.sample.map(|sample| sample + tails * block.batch_size / block.visits.len() / 2);
             block.visits.len() * block.candidates.len().min(sampled.unwrap_or(usize::MAX))
         };
@@ -151,9 +161,7 @@ impl<'a> Batches<'a> {
                 .collect();
             let mut rest = &tails[..];
             let example = |visit: &Visit| {
-                let labels = rest
-                    .split_off(..visit.tails.len().div_ceil(visit.stride as usize))
-                    .expect("each visit has its tails");
+                let labels = rest.split_off(..visit.tail_count()).expect("each visit has its tails");
                 let excluded =
                     self.graph.excluded(visit.directed, visit.head).filter(|_| self.recipe == Recipe::Grouped);
                 let tails = Target { labels, share: visit.share, excluded: excluded.map(|entity| entity.0) };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use kgask_compute::Trainer;
+use kgask_compute::{Part, Tables, Trainer};
 use serde::{Deserialize, Serialize};
 
 use super::fit::{Position, Run};
@@ -82,7 +82,12 @@ impl<'a> Saver<'a> {
     }
 
     /// If the saved state is of this run: puts it into `trainer`, and returns its position and its best weights.
-    pub fn restore(&mut self, run: Run, trainer: &mut Trainer) -> Result<Option<(Position, Option<Stored>)>> {
+    pub fn restore(
+        &mut self,
+        run: Run,
+        tables: Tables,
+        trainer: &mut dyn Trainer,
+    ) -> Result<Option<(Position, Option<Stored>)>> {
         let Some((stored, _, position)) = self.earlier.take_if(|(_, earlier, _)| earlier.leads_to(run)) else {
             return Ok(None);
         };
@@ -90,8 +95,9 @@ impl<'a> Saver<'a> {
             let cause = format!("cannot resume: --epochs is {}, and this run is past that", run.epochs);
             return Err(Error::input(&self.checkpoint.path, None, cause));
         }
-        for (at, part) in trainer.state_mut().into_iter().enumerate() {
-            part.copy_from_slice(&stored.array(&format!("state.{at}"), part.len()).map_err(|it| self.unusable(it))?);
+        for part in Part::ALL {
+            let values = stored.array(&tensor_name(part), tables.rows_of(part).len() * tables.width());
+            trainer.restore(part, &values.map_err(|fault| self.unusable(fault))?)?;
         }
         let best = (!position.curve.is_empty()).then_some(stored);
         Ok(Some((position, best)))
@@ -103,24 +109,32 @@ impl<'a> Saver<'a> {
 
     /// A failure, such as a full disk, is only a warning: the run itself may still end well.
     pub fn save(&mut self, trials: &[(Run, f64)], state: Snapshot, observer: &dyn Observer) {
-        let Snapshot { run, position, trainer, best } = state;
         let start = Instant::now();
-        let parts = trainer.state().into_iter().enumerate();
-        let mut tensors: Vec<Tensor> = best.into_iter().flat_map(Embedding::tensors).collect();
-        tensors.extend(parts.map(|(at, part)| Tensor::flat(&format!("state.{at}"), "F32", part)));
-        let manifest =
-            Manifest { settings: self.settings.clone(), trials: trials.into(), run, position: position.clone() };
-        if let Err(error) = CHECKPOINT.write(&self.output, &manifest, tensors) {
+        if let Err(error) = self.write(trials, state) {
             observer.warn(format!("going on without a checkpoint: {error}"));
         }
         self.due = Instant::now() + INTERVAL.max(INTERVAL_PER_SAVE * start.elapsed());
     }
+
+    fn write(&self, trials: &[(Run, f64)], Snapshot { run, position, trainer, best }: Snapshot) -> Result<()> {
+        let state: Vec<_> = Part::ALL.into_iter().map(|part| trainer.state(part)).collect::<Result<_, _>>()?;
+        let mut tensors: Vec<Tensor> = best.into_iter().flat_map(Embedding::tensors).collect();
+        let parts = Part::ALL.into_iter().zip(&state);
+        tensors.extend(parts.map(|(part, values)| Tensor::flat(&tensor_name(part), "F32", values)));
+        let manifest =
+            Manifest { settings: self.settings.clone(), trials: trials.into(), run, position: position.clone() };
+        CHECKPOINT.write(&self.output, &manifest, tensors)
+    }
+}
+
+fn tensor_name(part: Part) -> String {
+    format!("state.{}", part as usize)
 }
 
 /// A run between two steps.
 pub(super) struct Snapshot<'a> {
     pub run: Run,
     pub position: &'a Position,
-    pub trainer: &'a Trainer,
+    pub trainer: &'a dyn Trainer,
     pub best: Option<&'a Embedding>,
 }

@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
-use kgask_compute::{Cpu, Hyper, Trainer};
+use kgask_compute::{Cpu, Device, Hyper, Tables, Trainer};
 use rand::Rng;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
+use super::OPERATIONS_PER_SCORE;
 use super::batches::Batches;
 use super::checkpoint::{Saver, Snapshot};
 use super::schedule::Schedule;
@@ -16,11 +17,14 @@ use crate::graph::Graph;
 use crate::rank::Probe;
 
 const INITIAL_SCALE: f32 = 1e-3;
+/// Looking at the loss makes the host wait for a GPU.
+const STEPS_PER_LOOK: usize = 64;
 
 /// What all runs on one graph share.
 pub(super) struct Session<'a> {
     pub graph: &'a Graph,
     pub cpu: Cpu,
+    pub device: Device,
     pub batches: &'a Batches<'a>,
     pub probe: Option<Probe<'a>>,
     /// The settings of a step, but for the regularisation.
@@ -78,7 +82,7 @@ pub(super) struct Fitted {
 
 struct State {
     run: Run,
-    trainer: Trainer,
+    trainer: Box<dyn Trainer>,
     position: Position,
     /// The weights at the top of the curve.
     best: Option<Embedding>,
@@ -118,18 +122,23 @@ impl Session<'_> {
         }
     }
 
-    pub fn trainer(&self, dim: usize) -> Trainer {
-        Trainer::new(self.cpu, dim, self.graph.entity_count(), 2 * self.graph.relations().len(), |row, vector| {
-            let mut random = rng(self.seed, Stream::Weights, row);
+    pub fn tables(&self, dim: usize) -> Tables {
+        Tables { dim, entities: self.graph.entity_count(), relations: 2 * self.graph.relations().len() }
+    }
+
+    pub fn trainer(&self, dim: usize) -> Result<Box<dyn Trainer>> {
+        let seed = self.seed;
+        Ok(self.device.trainer(self.tables(dim), &|row, vector| {
+            let mut random = rng(seed, Stream::Weights, row);
             vector.fill_with(|| INITIAL_SCALE * random.sample::<f32, _>(StandardNormal));
-        })
+        })?)
     }
 
     fn start(&mut self, run: Run) -> Result<State> {
-        let mut state =
-            State { run, trainer: self.trainer(run.dim), position: Position::default(), best: None, cost: (0.0, 0) };
+        let (tables, trainer) = (self.tables(run.dim), self.trainer(run.dim)?);
+        let mut state = State { run, trainer, position: Position::default(), best: None, cost: (0.0, 0) };
         if let Some(saver) = &mut self.saver
-            && let Some((position, best)) = saver.restore(run, &mut state.trainer)?
+            && let Some((position, best)) = saver.restore(run, tables, &mut *state.trainer)?
         {
             self.observer.note(format!("resuming after epoch {}", position.epochs));
             state.best =
@@ -153,23 +162,26 @@ impl Session<'_> {
             if self.saver.as_ref().is_some_and(Saver::is_due) {
                 self.save(state);
             }
-            operations += 12 * run.dim * batch.examples.len() * batch.candidates.ids.len();
+            operations += OPERATIONS_PER_SCORE * run.dim * batch.examples.len() * batch.candidates.ids.len();
             state.position.batches += 1;
-            if state.trainer.step(batch, hyper).is_finite() { Ok(()) } else { Err(Error::Diverged { epoch }) }
+            state.trainer.step(batch, hyper)?;
+            let looks =
+                state.position.batches.is_multiple_of(STEPS_PER_LOOK) || state.position.batches == batches.count();
+            if looks && !state.trainer.take_loss()?.is_finite() { Err(Error::Diverged { epoch }) } else { Ok(()) }
         })?;
         state.cost = (start.elapsed().as_secs_f64(), operations);
-        state.trainer.average(if self.averages { (3.0 / (epoch + 1) as f32).clamp(0.25, 1.0) } else { 1.0 });
+        state.trainer.average(if self.averages { (3.0 / (epoch + 1) as f32).clamp(0.25, 1.0) } else { 1.0 })?;
         (state.position.epochs, state.position.batches) = (epoch, 0);
         Ok(())
     }
 
     fn validate(&self, state: &mut State) -> Result<()> {
         let (epoch, (seconds, operations)) = (state.position.epochs, state.cost);
-        let embedding = Embedding::new(self.cpu, self.graph, state.run.dim, state.trainer.averaged_weights());
+        let embedding = Embedding::new(self.cpu, self.graph, state.run.dim, state.trainer.averaged_weights()?);
         if !embedding.is_finite() {
             return Err(Error::Diverged { epoch });
         }
-        let mrr = self.probe.as_ref().map(|probe| probe.mrr(&embedding));
+        let mrr = self.probe.as_ref().map(|probe| probe.mrr(&embedding, self.device)).transpose()?;
         if mrr.is_none_or(|mrr| state.position.curve.iter().all(|earlier| mrr > earlier.1)) {
             state.best = Some(embedding);
         }
@@ -195,7 +207,11 @@ impl Session<'_> {
 
     fn save(&mut self, State { run, trainer, position, best, .. }: &State) {
         if let Some(saver) = &mut self.saver {
-            saver.save(&self.trials, Snapshot { run: *run, position, trainer, best: best.as_ref() }, self.observer);
+            saver.save(
+                &self.trials,
+                Snapshot { run: *run, position, trainer: &**trainer, best: best.as_ref() },
+                self.observer,
+            );
         }
     }
 }

@@ -1,18 +1,27 @@
 //! Refusing a run that cannot fit in memory, before it starts.
 
+use kgask_compute::{Device, Gpu, Hyper, Largest, Tables};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::batches::Batches;
 use crate::control::{Error, Result};
-use crate::graph::Graph;
 
 /// Bytes for each complex number of an entity: its weights, Adagrad's sums and their average in f32; and in bf16 the
 /// best weights, those being validated, and their packed copy.
 const PER_NUMBER: usize = 3 * 8 + 3 * 4;
 
-pub(super) fn require(graph: &Graph, batches: &Batches, dim: usize) -> Result<()> {
-    let rows = graph.entity_count() + 2 * graph.relations().len();
-    let needed = rows * dim.next_multiple_of(32) * PER_NUMBER + 4 * batches.largest();
+pub(super) fn require(device: Device, tables: Tables, largest: Largest, hyper: Hyper) -> Result<()> {
+    let dim = tables.dim;
+    if let Device::Gpu(gpu) = device {
+        let (needed, free) = (Gpu::training_bytes(tables, largest, hyper), gpu.free_bytes()?);
+        if needed > free {
+            let (needed, free, name) = (gigabytes(needed), gigabytes(free), gpu.name());
+            return Err(Error::Memory(format!(
+                "training at dim {dim} needs about {needed} of GPU memory, and {name} has {free} free; lower --dim, or use --device cpu"
+            )));
+        }
+    }
+    // With a GPU too, since a checkpoint passes through the host.
+    let needed = tables.rows() * tables.width() / 2 * PER_NUMBER + 4 * largest.examples * largest.candidates;
     let shortage = if let Some(free) = free_bytes().filter(|&free| needed > free) {
         format!("{} is free", gigabytes(free))
     } else if Vec::<u8>::new().try_reserve_exact(std::hint::black_box(needed)).is_err() {

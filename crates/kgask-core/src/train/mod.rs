@@ -11,7 +11,7 @@ mod tune;
 use std::time::{Duration, Instant};
 
 pub use checkpoint::Checkpoint;
-use kgask_compute::Hyper;
+use kgask_compute::{Device, Hyper};
 pub use options::{Recipe, Summary, TrainOptions};
 
 use self::batches::Batches;
@@ -26,11 +26,15 @@ use crate::rank::Probe;
 /// Epochs at most when validation decides, and exactly when there is none.
 const MOST_EPOCHS: usize = 300;
 const UNVALIDATED_EPOCHS: usize = 50;
+/// For each score and complex number: three matrix products, each with two multiplications and two additions.
+const OPERATIONS_PER_SCORE: usize = 12;
 
 /// Weights, and how they came about.
 pub(crate) struct Trained {
     pub embedding: Embedding,
     pub summary: Summary,
+    /// Where they were trained, and are to be calibrated.
+    pub device: Device,
     /// Whether they are only the best that there was when the job was asked to stop.
     pub interrupted: bool,
 }
@@ -69,7 +73,7 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
         if searches {
             run.reg = tune::best_reg(&mut session, run)?;
         }
-        observer.note(format!("training at dim {} with reg {}, on {} kernels", run.dim, run.reg, session.cpu.name()));
+        observer.note(format!("training at dim {} with reg {}, on {}", run.dim, run.reg, session.device));
         session.fit(run)
     };
     let (fitted, interrupted) = match fit() {
@@ -78,7 +82,7 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
     };
     (summary.dim, summary.reg, summary.epochs) = (fitted.run.dim, fitted.run.reg, fitted.epoch);
     (summary.valid_mrr, summary.curve, summary.calibrated) = (fitted.mrr, fitted.curve, fitted.mrr.is_some());
-    Ok(Trained { embedding: fitted.embedding, summary, interrupted })
+    Ok(Trained { embedding: fitted.embedding, summary, device: session.device, interrupted })
 }
 
 fn prepare<'a>(
@@ -88,12 +92,12 @@ fn prepare<'a>(
     observer: &'a dyn Observer,
 ) -> Result<(Session<'a>, Run)> {
     let Summary { recipe, dim, reg, rate, relation_prediction, seed, .. } = options.planned();
-    memory::require(graph, batches, dim)?;
     let probe = Probe::for_validation(graph, seed);
     let epochs = options.epochs.unwrap_or(if probe.is_some() { MOST_EPOCHS } else { UNVALIDATED_EPOCHS });
     let session = Session {
         graph,
         cpu: control::cpu()?,
+        device: options.device.open()?,
         batches,
         probe,
         hyper: Hyper { rate, reg, relation_prediction },
@@ -104,6 +108,7 @@ fn prepare<'a>(
         trials: Vec::new(),
         salvage: None,
     };
+    memory::require(session.device, session.tables(dim), batches.largest(), session.hyper)?;
     Ok((session, Run { dim, reg, epochs, stops_early: options.epochs.is_none(), is_trial: false }))
 }
 
@@ -124,22 +129,28 @@ pub(crate) fn pace(graph: &Graph, options: &TrainOptions) -> Result<Pace> {
     let planned = options.planned();
     let batches = Batches::new(graph, planned.recipe, planned.negatives);
     let (session, run) = prepare(graph, &batches, options, SILENT)?;
-    let (mut trainer, mut steps, mut cells, mut start) = (session.trainer(run.dim), 0, 0, Instant::now());
+    let (mut trainer, mut steps, mut cells, mut start) = (session.trainer(run.dim)?, 0, 0, Instant::now());
     while steps <= batches.count().max(WARM_UP_STEPS) {
         let timing = batches.epoch(&mut rng(0, Stream::Batches, 0), |batch, _| {
             if steps == WARM_UP_STEPS {
+                trainer.take_loss()?;
                 (cells, start) = (0, Instant::now());
             }
-            trainer.step(batch, session.hyper);
+            trainer.step(batch, session.hyper)?;
             (steps, cells) = (steps + 1, cells + batch.examples.len() * batch.candidates.ids.len());
             if steps > WARM_UP_STEPS && start.elapsed() > TIMED { Err(Error::Stopped(None)) } else { Ok(()) }
         });
-        if timing.is_err() {
+        if matches!(timing, Err(Error::Stopped(_))) {
             break;
         }
+        timing?;
     }
+    trainer.take_loss()?;
     let seconds = start.elapsed().as_secs_f64();
     let epoch = seconds / (steps - WARM_UP_STEPS) as f64 * batches.count() as f64;
     let epochs = Schedule::new(run, &batches, session.probe.as_ref()).expected_epochs(schedule::USUAL_EPOCHS);
-    Ok(Pace { seconds: OVERHEAD * epoch * epochs as f64, rate: (12 * run.dim * cells) as f64 / seconds })
+    Ok(Pace {
+        seconds: OVERHEAD * epoch * epochs as f64,
+        rate: (OPERATIONS_PER_SCORE * run.dim * cells) as f64 / seconds,
+    })
 }

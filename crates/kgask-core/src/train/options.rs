@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Checkpoint;
 use super::tune::USUAL_REG;
-use crate::control::{Error, Result, limits};
+use crate::control::{DeviceChoice, Error, Result, limits};
 
 /// How an epoch is cut into batches. The loss is the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -41,6 +41,8 @@ pub struct TrainOptions {
     pub missing: Option<f64>,
     /// Decides every random choice.
     pub seed: u64,
+    /// Where training, validation and calibration run.
+    pub device: DeviceChoice,
     /// Where to save the state from time to time.
     #[serde(skip)]
     pub checkpoint: Option<Checkpoint>,
@@ -76,7 +78,7 @@ impl TrainOptions {
         self.reg.is_none() && self.recipe == Recipe::Grouped
     }
 
-    /// Refuses settings that are out of range.
+    /// Refuses settings that are out of range, and a device that is not there.
     pub fn check(&self) -> Result<()> {
         let require = |holds: bool, name, range: &str| {
             if holds { Ok(()) } else { Err(Error::setting(name, format!("it must be {range}"))) }
@@ -100,7 +102,8 @@ impl TrainOptions {
             self.recipe == Recipe::Grouped || self.negatives.is_none(),
             "--negatives",
             "left out with `--recipe paper`",
-        )
+        )?;
+        self.device.open().map(drop)
     }
 }
 

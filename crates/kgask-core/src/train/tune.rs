@@ -1,5 +1,6 @@
 //! Finding the regularisation, which matters more than any other setting and differs by graph.
 
+use super::OPERATIONS_PER_SCORE;
 use super::fit::{Run, Session};
 use crate::control::Result;
 
@@ -17,7 +18,7 @@ const CORRECTION: f32 = 1.2;
 /// Climbs by factors of two to a trial that beats both neighbours, and takes the top of the parabola through the three.
 pub(super) fn best_reg(session: &mut Session, run: Run) -> Result<f32> {
     let dim = run.dim.min(TRIAL_DIM);
-    let epochs = (TRIAL_OPERATIONS / (12 * dim * session.batches.cells()))
+    let epochs = (TRIAL_OPERATIONS / (OPERATIONS_PER_SCORE * dim * session.batches.cells()))
         .clamp(TRIAL_EPOCHS[0], TRIAL_EPOCHS[1])
         .min(run.epochs);
     let reg = |doublings: f32| USUAL_REG * doublings.exp2();

@@ -76,7 +76,7 @@ fn model(bytes: &[u8]) {
     let Ok(model) = Model::load_copy(FILE.path()) else { return };
     _ = (model.schema(), Audit::of(model.graph()), examples(model.graph()), model.graph().search("a", None, &[], 3));
     _ = (
-        model.evaluate_links(None, SILENT),
+        model.evaluate_links(None, Default::default(), SILENT),
         model.reliability(SILENT),
         model.predicted_edges(&[], 0.1).map(Iterator::count),
     );

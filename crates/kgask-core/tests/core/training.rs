@@ -20,8 +20,12 @@ fn both_recipes_and_their_options_learn() {
         TrainOptions { relation_prediction: 1.0, ..quick() },
     ];
     for options in variants {
-        let mrr =
-            Model::train(pharmacology(), &options, SILENT).unwrap().evaluate_links(None, SILENT).unwrap().overall.mrr;
+        let mrr = Model::train(pharmacology(), &options, SILENT)
+            .unwrap()
+            .evaluate_links(None, Default::default(), SILENT)
+            .unwrap()
+            .overall
+            .mrr;
         assert!(mrr > 0.55, "{options:?} reach {mrr}");
     }
 }
@@ -32,7 +36,7 @@ fn with_no_options_training_stops_by_itself_and_keeps_its_best_epoch() {
     let best = summary.curve.iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
     assert_eq!((summary.epochs, summary.valid_mrr), (best.0, Some(best.1)));
     assert!(summary.calibrated && summary.curve.last().unwrap().0 < 300);
-    assert!((PHARMACOLOGY.evaluate_links(None, SILENT).unwrap().overall.mrr - best.1).abs() < 1e-9);
+    assert!((PHARMACOLOGY.evaluate_links(None, Default::default(), SILENT).unwrap().overall.mrr - best.1).abs() < 1e-9);
 }
 
 #[test]
@@ -58,7 +62,9 @@ fn the_smallest_graphs_work() {
 
 #[test]
 fn triples_with_unseen_entities_are_skipped_and_counted() {
-    let metrics = train(build(raw(&["a r b", "", "z r a; z r b; a r a"]))).evaluate_links(None, SILENT).unwrap();
+    let metrics = train(build(raw(&["a r b", "", "z r a; z r b; a r a"])))
+        .evaluate_links(None, Default::default(), SILENT)
+        .unwrap();
     assert_eq!((metrics.unseen_entities, metrics.skipped, metrics.overall.count), (1, 2, 1));
 }
 
@@ -67,9 +73,15 @@ fn equal_scores_rank_at_chance() {
     let ring = |step: usize| (0..100).map(|at| format!("e{at} r e{};", (at + step) % 100)).collect::<String>();
     let graph = build(raw(&[&ring(1), "", &ring(2)]));
     let weights = kgask_compute::Weights { entities: vec![0; 400], relations: vec![0.0; 16] };
-    let metrics = link_metrics(&graph, &Embedding::new(Default::default(), &graph, 4, weights), Split::Test, SILENT)
-        .unwrap()
-        .overall;
+    let metrics = link_metrics(
+        &graph,
+        &Embedding::new(Default::default(), &graph, 4, weights),
+        Split::Test,
+        kgask_compute::Device::Cpu(Default::default()),
+        SILENT,
+    )
+    .unwrap()
+    .overall;
     // Each answer ties with the 97 entities that are neither the head nor a known tail.
     assert!((metrics.mrr - 1.0 / 49.5).abs() < 1e-9 && metrics.hits10 == 0.0);
 }

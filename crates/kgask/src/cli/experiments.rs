@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use kgask_core::control::DeviceChoice;
 use kgask_core::graph::Split;
 use kgask_core::sample::SampleOptions;
 use kgask_core::split::Unit;
@@ -106,6 +107,9 @@ pub struct Study {
     pub name: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Where to train the models; queries are answered on the CPU
+    #[arg(long, value_enum, default_value_t)]
+    pub device: DeviceChoice,
     /// The protocol, which the options below change
     #[arg(long, value_enum, default_value_t, help_heading = "Protocol")]
     pub preset: Preset,

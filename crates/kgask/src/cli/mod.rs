@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use experiments::{Report, Sample, SplitEdges, Study};
+use kgask_core::control::DeviceChoice;
 use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::fetch::DATASETS;
 use kgask_core::graph::Split;
@@ -131,13 +132,6 @@ pub struct GraphFiles {
     pub columns: Columns,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Device {
-    Auto,
-    Cpu,
-    Cuda,
-}
-
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Train {
@@ -181,9 +175,9 @@ pub struct Train {
     /// Keep the checkpoint here, also at the end [default: MODEL.checkpoint, until the model is written]
     #[arg(long, value_name = "FILE")]
     pub checkpoint: Option<PathBuf>,
-    /// Where to compute; this release has the CPU only
-    #[arg(long, value_enum, default_value_t = Device::Auto)]
-    pub device: Device,
+    /// Where to train, validate and calibrate
+    #[arg(long, value_enum, default_value_t)]
+    pub device: DeviceChoice,
 }
 
 #[derive(Args)]
@@ -258,6 +252,9 @@ pub struct Eval {
     /// Compare the probabilities with how often test edges turn up, in place of ranking
     #[arg(long, conflicts_with_all = ["queries", "split"])]
     pub calibration: bool,
+    /// Where to rank single edges
+    #[arg(long, value_enum, default_value_t)]
+    pub device: DeviceChoice,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
     #[command(flatten)]

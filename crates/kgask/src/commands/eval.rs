@@ -1,3 +1,4 @@
+use kgask_core::control::DeviceChoice;
 use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::rank::Metrics;
 use kgask_core::read::Input;
@@ -18,6 +19,9 @@ pub fn metrics_row(name: &str, metrics: Metrics) -> Vec<Cell> {
 pub fn run(args: Eval, console: &Console) -> Outcome {
     if args.queries.is_none() && args.method.solving() != Solving::default() {
         return Err(Error::setting("--method", "it and its options apply only with --queries").into());
+    }
+    if args.device == DeviceChoice::Cuda && (args.queries.is_some() || args.calibration) {
+        return Err(Error::setting("--device", "--queries and --calibration run on the CPU only").into());
     }
     let model = Model::load(&args.model)?;
     if let Some(path) = &args.queries {
@@ -50,7 +54,7 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
         });
         output::print(args.format, &result, &["above", "up_to", "predictions", "promised", "found", "ratio"], rows)?;
     } else {
-        let result = model.evaluate_links(args.split, console)?;
+        let result = model.evaluate_links(args.split, args.device, console)?;
         let relations = result.relations.iter().map(|(name, metrics)| metrics_row(name, *metrics));
         output::print(
             args.format,

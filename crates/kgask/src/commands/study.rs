@@ -23,6 +23,7 @@ pub fn run(args: Study, console: &Console) -> Outcome {
         by: args.by,
         symmetric: args.files.symmetric,
         seed: args.seed,
+        device: args.device,
     };
     options.protocol()?;
     let folder = Folder::new(&args.out)?;

@@ -4,19 +4,14 @@ use kgask_core::graph::{Graph, GraphOptions};
 use kgask_core::model::Destination;
 use kgask_core::train::TrainOptions;
 
-use crate::cli::{Device, Train};
+use crate::Outcome;
+use crate::cli::Train;
 use crate::console::Console;
 use crate::output::{self, row};
-use crate::{Failure, Outcome};
 
 pub fn run(args: Train, console: &Console) -> Outcome {
     let Train { recipe, dim, reg, epochs, learning_rate: rate, negatives, relation_prediction, missing, seed, .. } =
         args;
-    if args.device == Device::Cuda {
-        return Err(Failure::Other(
-            "--device cuda: this release has no CUDA back end; leave the option out to train on the CPU".into(),
-        ));
-    }
     let options = TrainOptions {
         recipe,
         dim,
@@ -27,6 +22,7 @@ pub fn run(args: Train, console: &Console) -> Outcome {
         relation_prediction,
         missing,
         seed,
+        device: args.device,
         checkpoint: None,
     };
     options.check()?;

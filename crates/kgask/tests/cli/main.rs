@@ -2,6 +2,7 @@
 
 mod faults;
 mod fetch;
+mod gpu;
 mod manual;
 
 use std::fs;

@@ -1,6 +1,6 @@
 //! CQD-Beam as published: the best k entities for each path, on scaled scores.
 
-use kgask_compute::{Row, Scan};
+use kgask_compute::{CpuScan, Row, Scan};
 
 use super::row::RawRow;
 use super::{Solved, Step, Steps, check_tree, combine, refuse};
@@ -81,7 +81,7 @@ impl Search<'_> {
     }
 
     /// For each run of sources, the best that it reaches through the `per_path` best entities of each.
-    fn spread(&self, scan: &Scan, hop: &Hop, sources: &[(EntityId, f32)], per_path: usize) -> Vec<Best> {
+    fn spread(&self, scan: &CpuScan, hop: &Hop, sources: &[(EntityId, f32)], per_path: usize) -> Vec<Best> {
         let (Model { graph, embedding, .. }, scaling) = (self.model, self.solving.scaling);
         let range = graph.range(hop.directed);
         // A raw score may exceed 1, and an anchor must not cap it.

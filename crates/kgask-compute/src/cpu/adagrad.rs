@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::aligned::Aligned;
-use crate::isa::{Isa, vectorized};
+use crate::cpu::aligned::Aligned;
+use crate::cpu::isa::{Isa, vectorized};
 
 const EPSILON: f32 = 1e-10;
 

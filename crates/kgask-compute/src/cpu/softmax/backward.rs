@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use super::{HALF_PANEL, Problem, Shape, Tile, Worker, cells_in_panel};
-use crate::adagrad::Shard;
 use crate::complex::add_n3_gradient;
-use crate::isa::{Isa, vectorized};
-use crate::math::{exp, greater};
-use crate::product::{Left, PANEL, TILE_ROWS, multiply, pack, pack_across_panels};
+use crate::cpu::adagrad::Shard;
+use crate::cpu::isa::{Isa, vectorized};
+use crate::cpu::math::{exp, greater};
+use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack, pack_across_panels};
 
 /// The integer that stands for a query's weight times the greatest entry of a candidate. Gradients reach twice that.
 pub(super) const FULL_SCALE: f32 = (1 << 29) as f32;

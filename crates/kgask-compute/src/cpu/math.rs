@@ -1,6 +1,6 @@
 //! Scalar functions, and reductions shaped so that the compiler vectorises them.
 
-use crate::isa::Isa;
+use crate::cpu::isa::Isa;
 
 /// Below this, [`exp`] gives 0. Such terms cannot change an f32 sum, and their products would be slow subnormals.
 const EXP_FLOOR: f32 = -30.0;
@@ -52,7 +52,7 @@ pub(crate) fn fold_lanes<const N: usize>(mut lanes: [f32; N], combine: impl Fn(f
 mod tests {
     use super::*;
     use crate::Cpu;
-    use crate::isa::dispatch;
+    use crate::cpu::isa::dispatch;
 
     #[test]
     fn exp_keeps_its_error_bound() {

@@ -17,37 +17,12 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::adagrad::Table;
-use crate::aligned::Aligned;
-use crate::isa::{Isa, vectorized};
-use crate::math::{exp, greater};
-use crate::product::{PANEL, TILE_ROWS, pack_across_panels, set_column};
-
-/// What one query should predict.
-#[derive(Clone, Copy)]
-pub struct Target<'a> {
-    /// The right answers: at least one, and all among the candidates.
-    pub labels: &'a [u32],
-    /// The weight of each label's loss.
-    pub share: f32,
-    /// A row that is left out of this query's softmax. It is no label.
-    pub excluded: Option<u32>,
-}
-
-impl Target<'_> {
-    pub(crate) fn weight(&self) -> f32 {
-        self.share * self.labels.len() as f32
-    }
-}
-
-/// The rows that a softmax runs over.
-#[derive(Clone, Copy)]
-pub struct Candidates<'a> {
-    /// Ascending row ids.
-    pub ids: &'a [u32],
-    /// Added to each candidate's scores: ln of how many rows a sampled one stands for. Empty if nothing is sampled.
-    pub bias: &'a [f32],
-}
+use crate::cpu::adagrad::Table;
+use crate::cpu::aligned::Aligned;
+use crate::cpu::isa::{Isa, vectorized};
+use crate::cpu::math::{exp, greater};
+use crate::cpu::product::{PANEL, TILE_ROWS, pack_across_panels, set_column};
+use crate::trainer::{Candidates, Target};
 
 pub(crate) struct Problem<'a> {
     /// One row of the table's width for each target.

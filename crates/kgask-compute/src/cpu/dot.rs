@@ -3,9 +3,9 @@
 //! Each score is summed in one fixed order, so it is the same to the bit whatever else is scored beside it.
 
 use crate::complex::add_product;
+use crate::cpu::isa::{Cpu, Isa, dispatch, vectorized};
+use crate::cpu::math::{exp, greater};
 use crate::entities::{Entities, parts};
-use crate::isa::{Cpu, Isa, dispatch, vectorized};
-use crate::math::{exp, greater};
 
 impl Cpu {
     /// The vectors head·relation, one after the other.

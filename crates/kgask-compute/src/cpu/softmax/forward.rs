@@ -1,10 +1,10 @@
 //! The first pass over a tile: scores and their exponentials.
 
 use super::{HALF_PANEL, Shape, Target, Tile, Worker, cells_in_panel};
-use crate::adagrad::Table;
-use crate::isa::Isa;
-use crate::math::{exp, greater};
-use crate::product::{Left, PANEL, TILE_ROWS, multiply, pack};
+use crate::cpu::adagrad::Table;
+use crate::cpu::isa::Isa;
+use crate::cpu::math::{exp, greater};
+use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack};
 
 pub(super) struct Pass<'a, P> {
     pub shape: Shape,

@@ -1,6 +1,6 @@
 //! The one matrix product: any number of rows times a panel of 64 columns.
 
-use crate::isa::Isa;
+use crate::cpu::isa::Isa;
 
 /// Columns in a panel.
 pub(crate) const PANEL: usize = 64;

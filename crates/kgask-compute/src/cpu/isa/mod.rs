@@ -78,12 +78,12 @@ macro_rules! dispatch {
     ($cpu:expr, $isa:ident => $body:expr) => {
         match $cpu.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::isa::Path::Avx512Bf16($isa) => $body,
+            $crate::cpu::isa::Path::Avx512Bf16($isa) => $body,
             #[cfg(target_arch = "x86_64")]
-            $crate::isa::Path::Avx512($isa) => $body,
+            $crate::cpu::isa::Path::Avx512($isa) => $body,
             #[cfg(target_arch = "x86_64")]
-            $crate::isa::Path::Avx2($isa) => $body,
-            $crate::isa::Path::Portable($isa) => $body,
+            $crate::cpu::isa::Path::Avx2($isa) => $body,
+            $crate::cpu::isa::Path::Portable($isa) => $body,
         }
     };
 }

@@ -1,0 +1,261 @@
+//! Statistics of whole rows of scores on the CPU.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use crate::complex::norm;
+use crate::cpu::aligned::Aligned;
+use crate::cpu::isa::{Cpu, Isa, dispatch, vectorized};
+use crate::cpu::math::{exp, fold_lanes, greater};
+use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack, set_column};
+use crate::device::Result;
+use crate::entities::{Entities, parts};
+use crate::scan::{Maxima, Positions, RankCount, Row, RowSoftmax, Scan};
+
+/// Candidates as a matrix, in the form that one set of kernels multiplies.
+pub struct Packed {
+    cpu: Cpu,
+    positions: Positions,
+    norms: Vec<f32>,
+    panels: Aligned<u8>,
+}
+
+/// Candidates, packed once to be scored against many rows.
+pub struct CpuScan<'a> {
+    entities: Entities<'a>,
+    candidates: &'a [u32],
+    packed: Arc<Packed>,
+}
+
+/// A row of scores in blocks; −∞ stands for what is set aside, and pads the end.
+type Scores = [[f32; PANEL]];
+
+impl<'a> CpuScan<'a> {
+    /// Packs the distinct entities `candidates`, of which there is at least one.
+    pub fn new(cpu: Cpu, entities: Entities<'a>, candidates: &'a [u32]) -> Self {
+        fn packed<I: Isa>(_: I, entities: Entities, candidates: &[u32]) -> Aligned<u8> {
+            let mut bytes =
+                Aligned::zeros(candidates.len().next_multiple_of(PANEL) * entities.dim * size_of::<I::Pair>());
+            let panels = bytemuck::cast_slice_mut::<_, I::Pair>(&mut bytes).par_chunks_mut(entities.dim * PANEL);
+            panels.zip(candidates.par_chunks(PANEL)).for_each(|(panel, ids)| {
+                for (column, &id) in ids.iter().enumerate() {
+                    set_column(
+                        panel,
+                        column,
+                        entities.row(id).iter().map(|&word| I::pair(parts(word)[0], parts(word)[1])),
+                    );
+                }
+            });
+            bytes
+        }
+        let positions = Positions::new(entities.count(), candidates);
+        let panels = dispatch!(cpu, isa => packed(isa, entities, candidates));
+        let norms = candidates
+            .par_iter()
+            .with_min_len(PANEL)
+            .map(|&id| dispatch!(cpu, isa => vectorized!(isa, norm(&entities.vector(id)))))
+            .collect();
+        Self::repeat(entities, candidates, Arc::new(Packed { cpu, positions, norms, panels }))
+    }
+
+    /// The matrix, for [`CpuScan::repeat`].
+    pub fn into_packed(self) -> Arc<Packed> {
+        self.packed
+    }
+
+    /// A scan of the same entities and candidates that `packed` was made from.
+    pub fn repeat(entities: Entities<'a>, candidates: &'a [u32], packed: Arc<Packed>) -> Self {
+        Self { entities, candidates, packed }
+    }
+
+    /// Calls `visit` with a state and the scores of each row, known tails included. Consecutive rows share a state, and
+    /// the states come back in order. A `visit` that is marked `#[inline(always)]` gets this CPU's instructions.
+    pub fn fold<S: Send>(
+        &self,
+        rows: &[Row],
+        new_state: impl Fn() -> S + Sync,
+        visit: impl Fn(&mut S, usize, &mut [f32]) + Sync,
+    ) -> Vec<S> {
+        dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, new_state, |state, at, scores| {
+            vectorized!(isa, visit(state, at, &mut scores.as_flattened_mut()[..self.candidates.len()]))
+        }).1)
+    }
+
+    #[inline(always)]
+    fn softmax<I: Isa>(&self, _: I, row: &Row, scores: &mut Scores, draws: f32, offset: f32) -> RowSoftmax {
+        let known: Vec<f32> = row.known.iter().filter_map(|&tail| self.score(scores, tail)).collect();
+        self.set_aside(scores, row.known);
+        let most = greater(maximum(scores), f32::MIN);
+        let mut block_sums = Vec::with_capacity(scores.len());
+        for block in &mut *scores {
+            for score in &mut *block {
+                *score = exp::<I>(*score - most);
+            }
+            block_sums.push(fold_lanes(*block, |a, b| a + b));
+        }
+        let total: f32 = block_sums.iter().sum();
+
+        let (mut drawn, spacing) = (Vec::new(), total / draws);
+        let mut distance = offset * spacing;
+        for ((block, ids), sum) in scores.iter().zip(self.candidates.chunks(PANEL)).zip(block_sums) {
+            if distance < sum {
+                for (mass, &id) in block.iter().zip(ids) {
+                    distance -= mass;
+                    while distance < 0.0 {
+                        drawn.push(id);
+                        distance += spacing;
+                    }
+                }
+            } else {
+                distance -= sum;
+            }
+        }
+        RowSoftmax::new(most + total.ln(), &known, drawn)
+    }
+
+    fn score(&self, scores: &Scores, entity: u32) -> Option<f32> {
+        self.packed.positions.of(entity).map(|at| scores.as_flattened()[at]).filter(|&score| score != f32::NEG_INFINITY)
+    }
+
+    fn set_aside(&self, scores: &mut Scores, entities: &[u32]) {
+        for at in entities.iter().filter_map(|&entity| self.packed.positions.of(entity)) {
+            scores.as_flattened_mut()[at] = f32::NEG_INFINITY;
+        }
+    }
+
+    /// Calls `visit` with each row's scores and its thread's state. Returns the results in order, and the states.
+    fn map_rows<I: Isa, S: Send, T: Send>(
+        &self,
+        isa: I,
+        rows: &[Row],
+        new_state: impl Fn() -> S + Sync,
+        visit: impl Fn(&mut S, usize, &mut Scores) -> T + Sync,
+    ) -> (Vec<T>, Vec<S>) {
+        // More rows at once stream the candidates less often, and need more memory for their scores.
+        const SCORES_AT_ONCE: usize = 1 << 21;
+        let (dim, stride) = (self.entities.dim, self.candidates.len().next_multiple_of(PANEL));
+        let at_once = (SCORES_AT_ONCE / stride / TILE_ROWS).clamp(4, 8) * TILE_ROWS;
+        let panels: &[I::Pair] = bytemuck::cast_slice(&self.packed.panels);
+        let share = rows.len().div_ceil(rayon::current_num_threads()).max(TILE_ROWS);
+        let (results, states): (Vec<Vec<T>>, Vec<S>) = (rows.par_chunks(share).enumerate())
+            .map(|(task, rows)| {
+                let (mut results, mut state) = (Vec::with_capacity(rows.len()), new_state());
+                let mut queries = Aligned::<I::Pair>::zeros(at_once.min(rows.len()) * dim);
+                let mut scores = Aligned::<f32>::zeros(at_once.min(rows.len()) * stride);
+                for rows in rows.chunks(at_once) {
+                    vectorized!(isa, {
+                        for (row, pairs) in rows.iter().zip(queries.chunks_exact_mut(dim)) {
+                            let query = self.entities.query(row.head, row.relation);
+                            pack::<I>(&query[..dim], &query[dim..], pairs);
+                        }
+                        let left = Left::rows(&queries[..rows.len() * dim], dim);
+                        for (at, panel) in panels.chunks_exact(dim * PANEL).enumerate() {
+                            multiply(isa, left, panel, &mut scores[at * PANEL..], stride, || ());
+                        }
+                    });
+                    for (row, scores) in rows.iter().zip(scores.chunks_exact_mut(stride)) {
+                        scores[self.candidates.len()..].fill(f32::NEG_INFINITY);
+                        let scores = scores.as_chunks_mut().0;
+                        self.set_aside(scores, row.excluded.as_slice());
+                        results.push(visit(&mut state, task * share + results.len(), scores));
+                    }
+                }
+                (results, state)
+            })
+            .unzip();
+        (results.into_iter().flatten().collect(), states)
+    }
+}
+
+impl Scan for CpuScan<'_> {
+    fn rows_in_a_moment(&self) -> usize {
+        const PRODUCTS_PER_THREAD: usize = 1 << 32;
+        // What is done with a score costs about as much as this many products.
+        const PER_SCORE: usize = 128;
+        (PRODUCTS_PER_THREAD / (self.candidates.len() * (self.entities.dim + PER_SCORE))).clamp(48, 4096)
+            * rayon::current_num_threads()
+    }
+
+    fn ranks(&mut self, rows: &[Row], tails: &[&[u32]]) -> Result<Vec<Vec<Option<RankCount>>>> {
+        Ok(dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+            let own: Vec<_> = tails[at].iter().map(|&tail| self.score(scores, tail)).collect();
+            self.set_aside(scores, rows[at].known);
+            own.into_iter().map(|own| own.map(|own| vectorized!(isa, count_rank(scores, own)))).collect()
+        }).0))
+    }
+
+    fn softmaxes(&mut self, rows: &[Row], draws: &[f32], offsets: &[f32]) -> Result<Vec<RowSoftmax>> {
+        Ok(dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+            vectorized!(isa, self.softmax(isa, &rows[at], scores, draws[at], offsets[at]))
+        }).0))
+    }
+
+    fn maxima(
+        &mut self,
+        rows: &[Row],
+        row_bias: &[f32],
+        column_bias: &[f32],
+        threshold: f32,
+        most_cells: usize,
+    ) -> Result<Maxima> {
+        let norms = &self.packed.norms;
+        let lowest = || vec![f32::NEG_INFINITY; self.candidates.len()];
+        let listed = AtomicUsize::new(0);
+        let (by_row, partial) = dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
+            self.set_aside(scores, rows[at].known);
+            let bias = row_bias[at] + Maxima::BIAS_ROUNDING;
+            vectorized!(isa, {
+                let slack = Maxima::ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
+                let cells = scores.as_flattened_mut().iter_mut().zip(columns).zip(column_bias).zip(norms);
+                for (((score, most), column_bias), norm) in cells {
+                    *score += bias + column_bias + slack * norm;
+                    *most = greater(*most, *score);
+                }
+                let most = maximum(scores);
+                let has_room = listed.load(Relaxed) <= most_cells;
+                let above = if most > threshold && has_room { positions_above(scores, threshold) } else { Vec::new() };
+                listed.fetch_add(above.len(), Relaxed);
+                (most, above)
+            })
+        }));
+        let (row_maxima, above) = by_row.into_iter().unzip();
+        let columns = partial.into_iter().fold(lowest(), |a, b| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect());
+        Ok(Maxima { rows: row_maxima, columns, above: (listed.into_inner() <= most_cells).then_some(above) })
+    }
+}
+
+#[inline(always)]
+fn maximum(scores: &Scores) -> f32 {
+    let mut lanes = [f32::NEG_INFINITY; PANEL];
+    for block in scores {
+        for lane in 0..PANEL {
+            lanes[lane] = greater(block[lane], lanes[lane]);
+        }
+    }
+    fold_lanes(lanes, greater)
+}
+
+#[inline(always)]
+fn positions_above(scores: &Scores, threshold: f32) -> Vec<u32> {
+    let mut positions = Vec::new();
+    for (first, block) in (0..).step_by(PANEL).zip(scores) {
+        if block.iter().fold(false, |any, &score| any | (score > threshold)) {
+            positions
+                .extend((first..).zip(block).filter(|&(_, &score)| score > threshold).map(|(position, _)| position));
+        }
+    }
+    positions
+}
+
+#[inline(always)]
+fn count_rank(scores: &Scores, own: f32) -> RankCount {
+    let (mut ahead, mut tied) = (0, 0);
+    for &score in scores.as_flattened() {
+        ahead += u32::from(score > own);
+        tied += u32::from(score == own);
+    }
+    RankCount { ahead, tied }
+}
