@@ -2,7 +2,7 @@
 
 mod reference;
 
-use kgask_compute::{Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, Row, Tables, Target, Trainer};
+use kgask_compute::{Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, RankCount, Row, Tables, Target, Trainer};
 use rand::seq::{IndexedRandom, index};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -43,11 +43,7 @@ impl Case {
             )
         };
         let rows: Vec<(u32, u32, Vec<u32>, f32)> = (0..rows).map(row).collect();
-        let bias = ids
-            .iter()
-            .filter(|_| sampled)
-            .map(|id| if rows.iter().any(|row| row.2.contains(id)) { 0.0 } else { 1.5 })
-            .collect();
+        let bias = ids.iter().filter(|_| sampled).map(|id| 0.75 * (id % 3) as f32).collect();
         Self { ids, bias, rows }
     }
 
@@ -132,11 +128,13 @@ fn check_steps(device: Device) {
                     "{place}: loss {loss}, not {expected}"
                 );
                 squares.iter_mut().zip(&gradient).for_each(|(square, slope)| *square += slope * slope);
+                // Where a row's terms cancel, their rounding errors do not.
+                let usual_size = gradient.iter().map(|slope| slope.abs()).sum::<f64>() / gradient.len() as f64;
                 for (at, after) in weights(&*trainer, tables).into_iter().enumerate() {
                     let size: f64 = f64::sqrt(squares[at]) + 1e-10;
                     let row = at - at % (2 * dim);
                     let row_size =
-                        squares[row..row + 2 * dim].iter().fold(0.0, |most: f64, square| most.max(square.sqrt()));
+                        squares[row..row + 2 * dim].iter().fold(usual_size, |most, square| most.max(square.sqrt()));
                     let moved = (before.weights[at] - f64::from(after)) / f64::from(hyper.rate);
                     assert!(
                         (moved - gradient[at] / size).abs() <= 1e-5 + 3.0 * tolerance * row_size / size,
@@ -308,6 +306,20 @@ fn row_statistics_match_the_reference() {
     cpus().for_each(check_row_statistics);
 }
 
+/// Entity n is the real number n mod 4, so the scores from entity 1 take four values.
+fn check_ties(device: Device) {
+    let (words, ids): (Vec<u32>, Vec<u32>) = (0..1000).map(|id| (Entities::word((id % 4) as f32, 0.0), id)).unzip();
+    let rows = [Row { head: 1, relation: &[1.0, 0.0], known: &[4, 6, 7, 11], excluded: Some(2) }; 20];
+    let ranks = device.scan(Entities { words: &words, dim: 1 }, &ids).unwrap().ranks(&rows, &[&[4, 6, 7][..]; 20]);
+    let expected = [(746, 249), (248, 248), (0, 248)].map(|(ahead, tied)| Some(RankCount { ahead, tied }));
+    assert_eq!(ranks.unwrap(), [expected; 20]);
+}
+
+#[test]
+fn ties_are_counted() {
+    cpus().for_each(check_ties);
+}
+
 mod gpu {
     use kgask_compute::{Device, Gpu, compile_kernels};
 
@@ -345,5 +357,11 @@ mod gpu {
     #[ignore = "needs a GPU"]
     fn row_statistics_match_the_reference() {
         super::check_row_statistics(gpu());
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn ties_are_counted() {
+        super::check_ties(gpu());
     }
 }
