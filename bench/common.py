@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,20 @@ def kgask(*arguments: str | Path) -> Run:
     return run(RELEASE / "kgask", *arguments)
 
 
+@dataclass
+class Epoch:
+    number: int
+    mrr: float
+    seconds: float
+    teraflop: float
+
+
+def epochs(trained: Run) -> list[Epoch]:
+    """Those that `train` validated."""
+    lines = re.findall(r"epoch (\d+): validation MRR ([\d.]+) \(([\d.]+) s, ([\d.]+) TFLOP", trained.log)
+    return [Epoch(int(number), *map(float, figures)) for number, *figures in lines]
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
     for row in rows:
@@ -48,10 +63,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @dataclass
 class Graphs:
-    """A folder with a folder of splits for each graph, and a place for models."""
+    """A folder with a folder of splits for each graph, a place for models, and the script that times PyTorch."""
 
     data: Path
     work: Path
+    baseline_script: Path
 
     def file(self, graph: str, stem: str) -> Path:
         return next((self.data / graph).glob(f"{stem}.*"))

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -59,7 +60,7 @@ def leak(graphs: Graphs) -> None:
     edges, results = [graphs.file("hetionet", split) for split in SPLITS], {}
     for unit in ("pair", "triple"):
         kgask("split", *edges, "--by", unit, "--out", graphs.work / unit, "--force")
-        own, model = Graphs(graphs.work, graphs.work), graphs.work / "short.kgask"
+        own, model = replace(graphs, data=graphs.work), graphs.work / "short.kgask"
         own.train(unit, model, "--dim", "128", "--reg", "0.03", "--epochs", "10")
         results[unit] = graphs.evaluate(model)
     by_pair, by_triple = ({"all": result, **result["relations"]} for result in results.values())

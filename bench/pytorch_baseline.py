@@ -1,7 +1,11 @@
-"""The published methods in plain PyTorch, at Hetionet's size and on random weights. Prints one JSON object."""
+"""The published methods in plain PyTorch, at Hetionet's size and on random weights. Prints one JSON object.
+
+With the argument `cuda`, it times only the epoch, on the GPU.
+"""
 
 import json
 import statistics
+import sys
 import timeit
 from collections.abc import Callable
 
@@ -34,7 +38,7 @@ class ComplEx(torch.nn.Module):
         return torch.hstack([real, imaginary]) @ self.entities.flatten(1).T
 
 
-def paper_epoch_seconds() -> float:
+def paper_epoch_seconds(steps: int) -> float:
     """ComplEx-N3 at dim 500 with a full softmax for each triple, scaled up from a few steps."""
     model = ComplEx(500)
     optimiser = torch.optim.Adagrad(model.parameters(), lr=0.1)
@@ -48,7 +52,13 @@ def paper_epoch_seconds() -> float:
         (torch.nn.functional.cross_entropy(model.tail_scores(head, relation), tails) + 0.01 * penalty).backward()
         optimiser.step()
 
-    return median_seconds(step, 5) * DIRECTED_TRAINING_EDGES / BATCH
+    def run() -> float:
+        for _ in range(steps):
+            step()
+        # Reading a weight waits for a GPU.
+        return float(model.entities.detach()[0, 0, 0])
+
+    return median_seconds(run, 5) / steps * DIRECTED_TRAINING_EDGES / BATCH
 
 
 def peak_gflops(dtype: torch.dtype) -> float:
@@ -83,8 +93,13 @@ def beam_milliseconds() -> dict[str, float]:
     return {shape: 1e3 * median_seconds(work, 15) for shape, work in shapes.items()}
 
 
-if __name__ == "__main__":
+def main() -> dict[str, object]:
+    if sys.argv[1:] == ["cuda"]:
+        torch.set_default_device("cuda")
+        return {"paper_epoch_s": paper_epoch_seconds(steps=100)}
     ceiling = max(peak_gflops(torch.float32), peak_gflops(torch.bfloat16))
-    print(
-        json.dumps({"paper_epoch_s": paper_epoch_seconds(), "product_gflops": ceiling, "beam_ms": beam_milliseconds()})
-    )
+    return {"paper_epoch_s": paper_epoch_seconds(steps=1), "product_gflops": ceiling, "beam_ms": beam_milliseconds()}
+
+
+if __name__ == "__main__":
+    print(json.dumps(main()))

@@ -4,7 +4,6 @@ import argparse
 import gzip
 import json
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -17,10 +16,11 @@ import doubt
 import exchange
 import faults
 import features
+import gpu
 import interfaces
 import scale
 import study
-from common import BENCH, RELEASE, SPLITS, Graphs, kgask, run, table
+from common import BENCH, RELEASE, SPLITS, Graphs, epochs, kgask, run, table
 
 GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
 QUERY_GRAPHS = GRAPHS[:3]
@@ -43,8 +43,6 @@ def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 1
 
 @dataclass
 class Bench(Graphs):
-    baseline_script: Path
-
     @cached_property
     def baseline(self) -> Any:
         figures = json.loads(run(sys.executable, "-B", self.baseline_script).out)
@@ -69,8 +67,7 @@ class Bench(Graphs):
         def row(name: str, *options: str) -> list[object]:
             model = self.work / "short.kgask"
             trained = self.train("hetionet", model, "--dim", "256", "--reg", "0.03", "--epochs", "3", *options)
-            epochs = [(float(s), float(work)) for s, work in re.findall(r"([\d.]+) s, ([\d.]+) TFLOP", trained.log)]
-            seconds, work = statistics.median_low(epochs)
+            seconds, work = statistics.median_low((epoch.seconds, epoch.teraflop) for epoch in epochs(trained))
             mrr = self.evaluate(model, "--split", "valid")["mrr"]
             whole = [f"{mrr:.3f}", f"{trained.seconds:.1f} s", f"{paper / trained.seconds:,.0f}x"]
             return [name, work, f"{seconds:.1f} s", f"{1e3 * work / seconds / ceiling:.0%}", *whole]
@@ -166,13 +163,13 @@ def main() -> None:
     own = [Bench.links, Bench.training, Bench.latency, Bench.queries, Bench.calibration, Bench.reading, Bench.published]
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
-    others += [scale.scale, features.features, faults.kills]
+    others += [scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")
     parser.add_argument("--work", type=Path, default=BENCH.parent / "target" / "bench", help="where models are kept")
     parser.add_argument("--baseline", type=Path, default=BENCH / "pytorch_baseline.py", help="another baseline script")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=parts, default=[name for name in parts if name != "gpu"])
     arguments = parser.parse_args()
     subprocess.run(
         ["cargo", "build", "--release", "-p", "kgask", "-p", "kgask-bench", "--bins", "--examples"],

@@ -1,14 +1,13 @@
 """Every step on synthetic graphs of BioKG's shape and of ten times that."""
 
 import json
-import re
 import statistics
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from common import RELEASE, Graphs, Run, kgask, run, table
+from common import RELEASE, Graphs, Run, epochs, kgask, run, table
 
 ENTITIES = {"protein": 59_204, "drug": 8_805, "disease": 5_812, "disorder": 3_678, "pathway": 20_000, "complex": 8_025}
 # The head's kind, the tail's, and thousands of edges.
@@ -50,13 +49,19 @@ def write_synthetic(path: Path, scale: int) -> None:
             file.writelines(f"{head}:{pair >> 32}\tr{number}\t{tail}:{pair & 0xFFFFFFFF}\n" for pair in pairs.tolist())
 
 
-def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]]:
-    """The seconds and megabytes of each step."""
-    edges, model, queries = (graphs.work / f"synthetic-{scale}.{ending}" for ending in ("tsv", "kgask", "jsonl"))
+def synthetic(graphs: Graphs, scale: int) -> Path:
+    edges = graphs.work / f"synthetic-{scale}.tsv"
     if not edges.exists():
         # A child's peak memory starts from its parent's, so this one must stay small.
         with ProcessPoolExecutor(1) as apart:
             apart.submit(write_synthetic, edges, scale).result()
+    return edges
+
+
+def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]]:
+    """The seconds and megabytes of each step."""
+    edges = synthetic(graphs, scale)
+    model, queries = edges.with_suffix(".kgask"), edges.with_suffix(".jsonl")
     done: dict[str, Run] = {"Read and index": run(RELEASE / "examples" / "reading", edges)}
     trained = kgask("train", edges, "--out", model, "--dim", str(dim), "--reg", "0.03", "--epochs", "2")
     print(f"\n{trained.log.splitlines()[1]}")
@@ -68,7 +73,7 @@ def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]
     done["`ask --queries`, those 280"] = kgask("ask", model, "--queries", queries)
     done["`eval --queries`, the same"] = kgask("eval", model, "--queries", queries)
     done["`eval`"] = kgask("eval", model)
-    epoch = statistics.mean(map(float, re.findall(r"([\d.]+) s, [\d.]+ TFLOP", trained.log)))
+    epoch = statistics.mean(epoch.seconds for epoch in epochs(trained))
     return {"An epoch": (epoch, trained.megabytes)} | {name: (it.seconds, it.megabytes) for name, it in done.items()}
 
 
@@ -85,7 +90,7 @@ def scale(graphs: Graphs, dim: int = 64) -> None:
     table([f"Synthetic, dim {dim}", "BioKG's shape", "Ten times that", "Growth"], rows)
     wide = kgask(
         "train",
-        graphs.work / "synthetic-1.tsv",
+        synthetic(graphs, 1),
         *"--dim 500 --reg 0.03 --epochs 2 --out".split(),
         graphs.work / "short.kgask",
     )

@@ -33,6 +33,25 @@ ANSWERS_PER_CHUNK = 5000
 MOST_WARNINGS = 5
 
 
+def chunk_size(options: AskOptions, total: int | None, is_remote: bool) -> int:
+    """Queries in one task. Other processes get smaller ones, so that all have work."""
+    size = ANSWERS_PER_CHUNK // ((options.get("top", 10) or ANSWERS_PER_CHUNK) * options.get("proofs", 1))
+    return min(size // 4, total // 64 if total else size) if is_remote else size
+
+
+def first_warnings(show: Callable[[str], object]) -> Callable[[Iterable[str]], None]:
+    """Shows each warning once, and only the first few."""
+    shown = set[str]()
+
+    def warn(warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            if warning not in shown and len(shown) < MOST_WARNINGS:
+                shown.add(warning)
+                show(warning + ("; further warnings are not shown" if len(shown) == MOST_WARNINGS else ""))
+
+    return warn
+
+
 class Model:
     """Weights, graph, names and calibration. `train`, `load` and `from_embeddings` make one.
 
@@ -180,29 +199,21 @@ class Model:
     ) -> Iterator[tuple[Sequence[str], Answers]]:
         request = _inputs.request_json(options)
         self._native.ask_many([], request)
-        work: Callable[[list[Task]], list[tuple[bool, str]]] = partial(self._native.ask_many, request=request)
-        size = ANSWERS_PER_CHUNK // ((options.get("top", 10) or ANSWERS_PER_CHUNK) * options.get("proofs", 1))
-        if executor is not None and not isinstance(executor, ThreadPoolExecutor):
-            work, size = partial(ask_saved, self._shared(), request), min(size // 4, total // 64 if total else size)
-        chunks = iter(
-            lambda: list(itertools.islice(tasks, max(size, 2 * (os.cpu_count() or 1) if executor is None else 1))), []
+        is_remote = executor is not None and not isinstance(executor, ThreadPoolExecutor)
+        work: Callable[[list[Task]], list[tuple[bool, str]]] = (
+            partial(ask_saved, self._shared(), request)
+            if is_remote
+            else partial(self._native.ask_many, request=request)
         )
-        done, warned = 0, set[str]()
+        size = max(chunk_size(options, total, is_remote), 2 * (os.cpu_count() or 1) if executor is None else 1)
+        chunks, done = iter(lambda: list(itertools.islice(tasks, size)), []), 0
         with reporting(progress) as report:
+            warn = first_warnings(lambda text: report("warning", text, 0))
             for chunk, outcomes in in_order(work, chunks, executor):
                 for (query, own), (is_answered, text) in zip(chunk, outcomes, strict=True):
                     answers = Answers(query, text) if is_answered else Answers(query, NO_ANSWERS, text)
                     done += 1
-                    for warning in (
-                        answers.warnings if is_answered else [f"query {done} failed, and the rest go on: {text}"]
-                    ):
-                        if warning not in warned and len(warned) < MOST_WARNINGS:
-                            warned.add(warning)
-                            report(
-                                "warning",
-                                warning + ("; further warnings are not shown" if len(warned) == MOST_WARNINGS else ""),
-                                0,
-                            )
+                    warn(answers.warnings if is_answered else [f"query {done} failed, and the rest go on: {text}"])
                     yield [value for (value,) in own.values()] or [query], answers
                 report("progress", "answering", done / total if total else 0)
 

@@ -12,7 +12,7 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 export function showScore(score: number): string {
   if (score === 0 || score === 1) return String(score);
   if (score >= 0.995) return "> 0.99";
-  return score >= 0.1 ? score.toFixed(2) : score >= 0.001 ? score.toFixed(3) : "< 0.001";
+  return score >= 0.0995 ? score.toFixed(2) : score >= 0.001 ? score.toFixed(3) : "< 0.001";
 }
 
 /** The last part of an IRI or a CURIE. */

@@ -2,7 +2,9 @@
 
 mod reference;
 
-use kgask_compute::{Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, RankCount, Row, Tables, Target, Trainer};
+use kgask_compute::{
+    Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, RankCount, Row, Tables, Target, Trainer,
+};
 use rand::seq::{IndexedRandom, index};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;

@@ -78,7 +78,7 @@ impl Observer for Console {
             Event::Note(text) => text,
             Event::Epoch { epoch, seconds, operations, mrr } => {
                 // A small graph runs through hundreds of epochs in a second.
-                if seconds < 0.25 && epoch % 10 != 0 {
+                if seconds < 0.25 && operations < 1_000_000_000_000 && epoch % 10 != 0 {
                     return;
                 }
                 let left =

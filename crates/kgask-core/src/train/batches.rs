@@ -153,12 +153,14 @@ impl<'a> Batches<'a> {
         batches.shuffle(random);
 
         let mut sampler = Sampler { marks: vec![0; self.graph.entity_count().div_ceil(64)], ..Sampler::default() };
+        let mut tails = Vec::new();
         for (number, &(block, batch)) in batches.iter().enumerate() {
             let visits = || batch.iter().map(|&at| &block.visits[at as usize]);
-            let tails: Vec<u32> = visits()
-                .flat_map(|visit| EntityId::raw(visit.tails).iter().step_by(visit.stride as usize))
-                .copied()
-                .collect();
+            tails.clear();
+            // With a GPU this is most of the host's work, and `flat_map` takes it one tail at a time.
+            for visit in visits() {
+                tails.extend((0..visit.tail_count()).map(|at| visit.tails[at * visit.stride as usize].0));
+            }
             let mut rest = &tails[..];
             let example = |visit: &Visit| {
                 let labels = rest.split_off(..visit.tail_count()).expect("each visit has its tails");
