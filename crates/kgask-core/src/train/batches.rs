@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use kgask_compute::{Batch, Candidates, Example, Largest, Target};
-use rand::seq::{SliceRandom, index};
+use rand::seq::SliceRandom;
 
 use super::Recipe;
+use super::sampler::{Sample, Sampler};
 use crate::control::{Result, Rng};
 use crate::graph::{Directed, EntityId, Graph, Split};
 
@@ -20,6 +21,9 @@ const MOST_TAILS: usize = 256;
 /// In a sampled kind that is larger than this, a batch's visits share few tails, so each tail taken is one more candidate
 /// for all of them. There, each tail is taken once an epoch.
 const VAST_KIND: usize = 1 << 16;
+/// Batches that another thread gathers while as many are stepped through. Gathering one takes about as long as a GPU
+/// may need for its step.
+const CUT_AHEAD: usize = 16;
 
 /// One softmax: a head, a relation and some of their tails.
 #[derive(Clone, Copy)]
@@ -152,65 +156,57 @@ impl<'a> Batches<'a> {
         }
         batches.shuffle(random);
 
-        let mut sampler = Sampler { marks: vec![0; self.graph.entity_count().div_ceil(64)], ..Sampler::default() };
-        let mut tails = Vec::new();
-        for (number, &(block, batch)) in batches.iter().enumerate() {
-            let visits = || batch.iter().map(|&at| &block.visits[at as usize]);
-            tails.clear();
-            // With a GPU this is most of the host's work, and `flat_map` takes it one tail at a time.
-            for visit in visits() {
-                tails.extend((0..visit.tail_count()).map(|at| visit.tails[at * visit.stride as usize].0));
-            }
-            let mut rest = &tails[..];
-            let example = |visit: &Visit| {
-                let labels = rest.split_off(..visit.tail_count()).expect("each visit has its tails");
-                let excluded =
-                    self.graph.excluded(visit.directed, visit.head).filter(|_| self.recipe == Recipe::Grouped);
-                let tails = Target { labels, share: visit.share, excluded: excluded.map(|entity| entity.0) };
-                Example { head: visit.head.0, relation: visit.directed.index() as u32, tails }
-            };
-            let examples: Vec<Example> = visits().map(example).collect();
-            let all = EntityId::raw(&block.candidates);
-            let candidates = block
-                .sample
-                .map_or(Candidates { ids: all, bias: &[] }, |sample| sampler.draw(all, sample, &tails, random));
-            step(Batch { examples: &examples, candidates }, number)?;
+        let mut sampler = Sampler::new(self.graph.entity_count());
+        let mut cuts = batches.into_iter().map(|(block, order)| Cut::new(block, order, &mut sampler, random));
+        let (mut ready, mut number): (Vec<Cut>, _) = (cuts.by_ref().take(CUT_AHEAD).collect(), 0);
+        while !ready.is_empty() {
+            let current = std::mem::take(&mut ready);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| ready.extend(cuts.by_ref().take(CUT_AHEAD)));
+                current.iter().try_for_each(|cut| {
+                    number += 1;
+                    step(Batch { examples: &self.examples(cut), candidates: cut.candidates() }, number - 1)
+                })
+            })?;
         }
         Ok(())
     }
-}
 
-#[derive(Default)]
-struct Sampler {
-    /// A bit for each entity; all clear between batches.
-    marks: Vec<u64>,
-    ids: Vec<u32>,
-    bias: Vec<f32>,
-}
-
-impl Sampler {
-    /// The batch's own `tails`, and a uniform sample of `all` that is weighted to stand for the rest.
-    fn draw(&mut self, all: &[u32], sample: usize, tails: &[u32], random: &mut Rng) -> Candidates<'_> {
-        let mut mark = |id: u32| {
-            let (word, bit) = (&mut self.marks[id as usize / 64], 1 << (id % 64));
-            std::mem::replace(word, *word | bit) & bit == 0
+    fn examples<'c>(&self, cut: &'c Cut) -> Vec<Example<'c>> {
+        let mut rest = &cut.tails[..];
+        let example = |visit: &Visit| {
+            let labels = rest.split_off(..visit.tail_count()).expect("each visit has its tails");
+            let excluded = self.graph.excluded(visit.directed, visit.head).filter(|_| self.recipe == Recipe::Grouped);
+            let tails = Target { labels, share: visit.share, excluded: excluded.map(|entity| entity.0) };
+            Example { head: visit.head.0, relation: visit.directed.index() as u32, tails }
         };
-        tails.iter().for_each(|&tail| _ = mark(tail));
-        let mut others: Vec<u32> =
-            index::sample(random, all.len(), sample).iter().map(|at| all[at]).filter(|&id| mark(id)).collect();
-        others.sort_unstable();
+        cut.visits.iter().map(example).collect()
+    }
+}
 
-        self.ids.clear();
-        for (at, word) in (0..).zip(&mut self.marks) {
-            while *word != 0 {
-                self.ids.push(64 * at + word.trailing_zeros());
-                *word &= *word - 1;
-            }
+/// One batch, gathered from all over the graph.
+struct Cut<'a> {
+    visits: Vec<Visit<'a>>,
+    tails: Vec<u32>,
+    all: &'a [u32],
+    sample: Option<Sample>,
+}
+
+impl<'a> Cut<'a> {
+    fn new(block: &'a Block, order: &[u32], sampler: &mut Sampler, random: &mut Rng) -> Self {
+        let visits: Vec<Visit> = order.iter().map(|&at| block.visits[at as usize]).collect();
+        let mut tails = Vec::with_capacity(visits.iter().map(Visit::tail_count).sum());
+        for visit in &visits {
+            tails.extend((0..visit.tail_count()).map(|at| visit.tails[at * visit.stride as usize].0));
         }
-        let (mut others, weight) = (others.into_iter().peekable(), (all.len() as f32 / sample as f32).ln());
-        self.bias.clear();
-        self.bias.extend(self.ids.iter().map(|id| others.next_if_eq(id).map_or(0.0, |_| weight)));
-        Candidates { ids: &self.ids, bias: &self.bias }
+        let all = EntityId::raw(&block.candidates);
+        let sample = block.sample.map(|size| sampler.draw(all, size, &tails, random));
+        Self { visits, tails, all, sample }
+    }
+
+    fn candidates(&self) -> Candidates<'_> {
+        let whole = Candidates { ids: self.all, bias: &[] };
+        self.sample.as_ref().map_or(whole, |Sample { ids, bias }| Candidates { ids, bias })
     }
 }
 

@@ -5,6 +5,7 @@ mod checkpoint;
 mod fit;
 mod memory;
 mod options;
+mod sampler;
 mod schedule;
 mod tune;
 
