@@ -25,6 +25,12 @@ from common import BENCH, RELEASE, SPLITS, Graphs, epochs, kgask, run, table
 GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
 QUERY_GRAPHS = GRAPHS[:3]
 PAPER_EPOCHS = 4
+# Chosen by validation MRR.
+WIDE = {
+    "hetionet": "--reg 0.035",
+    "fb15k-237": "--reg 0.05 --relation-prediction 4",
+    "nell995": "--reg 0.05 --negatives 8192",
+}
 
 
 def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 129_375) -> None:
@@ -60,6 +66,18 @@ class Bench(Graphs):
             return [Path(graph).name, settings["reg"], settings["epochs"], *metrics, *cost]
 
         table(["Graph", "reg", "Epochs", "Test MRR", "Hits@1", "Hits@10", "Time", "Memory"], map(row, GRAPHS))
+
+    def wide(self) -> None:
+        def row(graph: str, options: str) -> list[object]:
+            model = self.work / "short.kgask"
+            kept = json.loads(self.train(graph, model, "--dim", "1000", *options.split()).out)["epochs"]
+            test = self.evaluate(model)
+            figures = [f"{test[name]:.3f}" for name in ("mrr", "hits1", "hits10")]
+            queries = graph != "hetionet" and self.evaluate(model, "--queries", self.file(graph, "test-queries"))
+            return [graph, f"`{options}`", kept, *figures, f"{queries['hits3']:.3f}" if queries else ""]
+
+        headings = ["Graph", "Settings", "Epochs", "Test MRR", "Hits@1", "Hits@10", "Mean Hits@3 on queries"]
+        table(headings, (row(*case) for case in WIDE.items()))
 
     def training(self) -> None:
         ceiling, paper = self.baseline["product_gflops"], PAPER_EPOCHS * self.baseline["paper_epoch_s"]
@@ -161,6 +179,7 @@ class Bench(Graphs):
 
 def main() -> None:
     own = [Bench.links, Bench.training, Bench.latency, Bench.queries, Bench.calibration, Bench.reading, Bench.published]
+    own += [Bench.wide]
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
     others += [scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]

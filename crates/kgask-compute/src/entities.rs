@@ -27,6 +27,13 @@ impl<'a> Entities<'a> {
         Word::from(bf16::from_f32(re).to_bits()) | Word::from(bf16::from_f32(im).to_bits()) << 16
     }
 
+    /// Stores as many numbers of a complex vector as there are `words`.
+    pub(crate) fn round(vector: &[f32], words: &mut [Word]) {
+        for ((word, &re), &im) in words.iter_mut().zip(vector).zip(&vector[vector.len() / 2..]) {
+            *word = Self::word(re, im);
+        }
+    }
+
     /// Whether no value is NaN or infinite.
     pub fn is_finite(self) -> bool {
         self.words

@@ -166,11 +166,8 @@ impl Trainer for CpuTrainer {
     fn averaged_weights(&mut self) -> Result<Weights> {
         let (dim, width) = (self.tables.dim, self.tables.width());
         let mut entities = vec![0; self.tables.entities * dim];
-        entities.par_chunks_mut(dim).zip(self.averages[0].par_chunks(width)).for_each(|(words, row)| {
-            for ((word, &re), &im) in words.iter_mut().zip(row).zip(&row[width / 2..]) {
-                *word = Entities::word(re, im);
-            }
-        });
+        let rows = self.averages[0].par_chunks(width).zip(entities.par_chunks_mut(dim));
+        rows.for_each(|(row, words)| Entities::round(row, words));
         Ok(Weights { entities, relations: self.tables.unpadded(&self.averages[1]) })
     }
 

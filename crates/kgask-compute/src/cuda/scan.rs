@@ -92,17 +92,15 @@ impl<'a> GpuScan<'a> {
         let mut words = vec![0; height * width];
         let pack = |(words, row): (&mut [Word], &Row)| {
             let query = entities.query(row.head, row.relation);
-            words.iter_mut().zip(&query[..dim]).zip(&query[dim..]).for_each(|((it, &re), &im)| {
-                *it = Entities::word(re, im);
-            });
+            Entities::round(&query, &mut words[..dim]);
             norm(&query)
         };
         let norms = words.par_chunks_mut(width).zip(rows).with_min_len(16).map(pack).collect();
-        let aside = |(at, row): (usize, &'_ Row<'_>)| {
+        let mut aside = Vec::new();
+        for (at, row) in rows.iter().enumerate() {
             let columns = row.known.iter().chain(&row.excluded).filter_map(|&entity| self.positions.of(entity));
-            columns.map(|column| (at * stride + column) as u64).collect::<Vec<_>>()
-        };
-        let aside: Vec<u64> = rows.iter().enumerate().flat_map(aside).collect();
+            aside.extend(columns.map(|column| (at * stride + column) as u64));
+        }
 
         let (queries, scores) = (self.queries.fill(&words)?, self.scores.reserve(height * stride)?);
         let (cells, values) = (Buffer::of(gpu, wanted)?, Buffer::zeros(gpu, wanted.len())?);

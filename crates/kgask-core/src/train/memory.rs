@@ -15,9 +15,8 @@ pub(super) fn require(device: Device, tables: Tables, largest: Largest, hyper: H
         let (needed, free) = (Gpu::training_bytes(tables, largest, hyper), gpu.free_bytes()?);
         if needed > free {
             let (needed, free, name) = (gigabytes(needed), gigabytes(free), gpu.name());
-            return Err(Error::Memory(format!(
-                "training at dim {dim} needs about {needed} of GPU memory, and {name} has {free} free; lower --dim, or use --device cpu"
-            )));
+            let cause = format!("training at dim {dim} needs about {needed} of GPU memory, and {name} has {free} free");
+            return Err(Error::Memory(format!("{cause}; lower --dim, or use --device cpu")));
         }
     }
     // With a GPU too, since a checkpoint passes through the host.
