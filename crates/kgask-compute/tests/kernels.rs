@@ -130,13 +130,14 @@ fn check_steps(device: Device) {
                     "{place}: loss {loss}, not {expected}"
                 );
                 squares.iter_mut().zip(&gradient).for_each(|(square, slope)| *square += slope * slope);
-                // Where a row's terms cancel, their rounding errors do not.
+                // In the last shape one row's terms cancel, and their errors in bf16 do not.
                 let usual_size = gradient.iter().map(|slope| slope.abs()).sum::<f64>() / gradient.len() as f64;
+                let least_size = if device.rounds() && number == shapes.len() - 1 { usual_size } else { 0.0 };
                 for (at, after) in weights(&*trainer, tables).into_iter().enumerate() {
                     let size: f64 = f64::sqrt(squares[at]) + 1e-10;
                     let row = at - at % (2 * dim);
                     let row_size =
-                        squares[row..row + 2 * dim].iter().fold(usual_size, |most, square| most.max(square.sqrt()));
+                        squares[row..row + 2 * dim].iter().fold(least_size, |most, square| most.max(square.sqrt()));
                     let moved = (before.weights[at] - f64::from(after)) / f64::from(hyper.rate);
                     assert!(
                         (moved - gradient[at] / size).abs() <= 1e-5 + 3.0 * tolerance * row_size / size,
