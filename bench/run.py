@@ -7,7 +7,6 @@ import random
 import statistics
 import subprocess
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -47,7 +46,6 @@ def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 1
             table.write(f"relation_{kind},shown as {kind},{x},{y}\nrelation_{kind},shown as {kind},{y},{x}\n")
 
 
-@dataclass
 class Bench(Graphs):
     @cached_property
     def baseline(self) -> Any:

@@ -43,13 +43,13 @@ def first_warnings(show: Callable[[str], object]) -> Callable[[Iterable[str]], N
     """Shows each warning once, and only the first few."""
     shown = set[str]()
 
-    def warn(warnings: Iterable[str]) -> None:
+    def show_new(warnings: Iterable[str]) -> None:
         for warning in warnings:
             if warning not in shown and len(shown) < MOST_WARNINGS:
                 shown.add(warning)
                 show(warning + ("; further warnings are not shown" if len(shown) == MOST_WARNINGS else ""))
 
-    return warn
+    return show_new
 
 
 class Model:
@@ -208,12 +208,12 @@ class Model:
         size = max(chunk_size(options, total, is_remote), 2 * (os.cpu_count() or 1) if executor is None else 1)
         chunks, done = iter(lambda: list(itertools.islice(tasks, size)), []), 0
         with reporting(progress) as report:
-            warn = first_warnings(lambda text: report("warning", text, 0))
+            show_new = first_warnings(lambda text: report("warning", text, 0))
             for chunk, outcomes in in_order(work, chunks, executor):
                 for (query, own), (is_answered, text) in zip(chunk, outcomes, strict=True):
                     answers = Answers(query, text) if is_answered else Answers(query, NO_ANSWERS, text)
                     done += 1
-                    warn(answers.warnings if is_answered else [f"query {done} failed, and the rest go on: {text}"])
+                    show_new(answers.warnings if is_answered else [f"query {done} failed, and the rest go on: {text}"])
                     yield [value for (value,) in own.values()] or [query], answers
                 report("progress", "answering", done / total if total else 0)
 

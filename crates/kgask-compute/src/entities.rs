@@ -28,7 +28,7 @@ impl<'a> Entities<'a> {
     }
 
     /// Stores as many numbers of a complex vector as there are `words`.
-    pub(crate) fn round(vector: &[f32], words: &mut [Word]) {
+    pub fn round(vector: &[f32], words: &mut [Word]) {
         for ((word, &re), &im) in words.iter_mut().zip(vector).zip(&vector[vector.len() / 2..]) {
             *word = Self::word(re, im);
         }

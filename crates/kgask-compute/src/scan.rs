@@ -74,7 +74,7 @@ pub trait Scan {
 impl RowSoftmax {
     /// From the log-sum-exp of the unknown candidates, and the scores of the known ones.
     #[inline(always)]
-    pub(crate) fn new(unknown: f32, known: &[f32], drawn: Vec<u32>) -> Self {
+    pub fn new(unknown: f32, known: &[f32], drawn: Vec<u32>) -> Self {
         let top = known.iter().copied().fold(unknown.max(f32::MIN), f32::max);
         let all = top + known.iter().chain([&unknown]).map(|score| (score - top).exp()).sum::<f32>().ln();
         Self { all, unknown, drawn }

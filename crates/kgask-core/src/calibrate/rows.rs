@@ -4,7 +4,7 @@
 //! one for the normalisers that describe rows, and one to draw from. A single one would tell a drawn pair's features
 //! that it was drawn.
 
-use kgask_compute::Device;
+use kgask_compute::{Device, RowSoftmax};
 use rand::Rng;
 use rand::seq::index;
 use rayon::prelude::*;
@@ -49,11 +49,6 @@ pub(super) struct RowStatistics {
     pub drawn: Vec<Vec<(EntityId, EntityId)>>,
     /// For each range that is sampled, the ascending entities that can be drawn.
     pools: Vec<Option<Vec<EntityId>>>,
-}
-
-fn log_sum_exp(values: &[f32]) -> f32 {
-    let top = values.iter().copied().fold(f32::MIN, f32::max);
-    top + values.iter().map(|value| (value - top).exp()).sum::<f32>().ln()
 }
 
 impl RowStatistics {
@@ -115,12 +110,10 @@ impl RowStatistics {
                 }
                 if let Some(sample) = &mut describing {
                     let softmaxes = sample.softmaxes(&rows, &vec![0.0; rows.len()], &vec![1.0; rows.len()])?;
-                    let estimate = |(&(directed, row), softmax): (&(Directed, EdgeRow), kgask_compute::RowSoftmax)| {
+                    let estimate = |(&(directed, row), softmax): (&(Directed, EdgeRow), RowSoftmax)| {
                         let unknown = softmax.unknown + (range.len() as f32 / sampling.size as f32).ln();
-                        let mut scores =
-                            embedding.scores(row.head, embedding.relation(directed), row.only(Split::Train));
-                        scores.push(unknown);
-                        (row.index, log_sum_exp(&scores), unknown)
+                        let known = embedding.scores(row.head, embedding.relation(directed), row.only(Split::Train));
+                        (row.index, RowSoftmax::new(unknown, &known, Vec::new()).all, unknown)
                     };
                     for (row, all, unknown) in some.par_iter().zip(softmaxes).map(estimate).collect::<Vec<_>>() {
                         (statistics.rows[row].all, statistics.rows[row].unknown) = (all, unknown);

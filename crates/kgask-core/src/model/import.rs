@@ -85,9 +85,9 @@ impl Model {
             let backward = inverses.as_ref().map_or_else(|| conjugate(&forward), |inverses| row(inverses, place));
             [forward, backward].concat()
         });
-        let words =
-            exact.chunks(width).flat_map(|vector| (0..dim).map(move |k| Entities::word(vector[k], vector[dim + k])));
-        let weights = Weights { entities: words.collect(), relations: both_ways.collect() };
+        let mut words = vec![0; graph.entity_count() * dim];
+        exact.chunks(width).zip(words.chunks_mut(dim)).for_each(|(vector, words)| Entities::round(vector, words));
+        let weights = Weights { entities: words, relations: both_ways.collect() };
         let embedding = Embedding::new(control::cpu()?, &graph, dim, weights).with_exact_entities(exact);
 
         let device = options.device.open()?;

@@ -4,9 +4,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 
-use crate::Folder;
+use crate::{EDGES, Folder};
 
-const EDGES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/pharmacology/edges.tsv");
 const TRAIN: [&str; 8] = ["train", EDGES, "--dim", "16", "--reg", "0.01", "--out", "m"];
 
 impl Folder {

@@ -1,19 +1,12 @@
 //! `--device cuda`. `scripts/test-gpu` runs what is ignored here.
 
-use serde_json::Value;
+use crate::{EDGES, Folder, QUERY};
 
-use crate::{Folder, QUERY};
-
-const EDGES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/pharmacology/edges.tsv");
 const NODES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/pharmacology/nodes.tsv");
 
 fn train<'a>(out: &'a str, device: &'a str, more: &[&'a str]) -> Vec<&'a str> {
     [&["train", EDGES, "--nodes", NODES, "--dim", "20", "--reg", "0.03", "--out", out, "--device", device], more]
         .concat()
-}
-
-fn json(folder: &Folder, args: &[&str]) -> Value {
-    serde_json::from_str(&folder.ok(&[args, &["--format", "json"]].concat())).unwrap()
 }
 
 fn refusal(folder: &Folder, args: &[&str], variable: &str, value: &str) -> String {
@@ -42,7 +35,7 @@ fn it_learns_what_the_cpu_does_and_models_open_on_either() {
         let options = [recipe, &["--epochs", "4"]].concat();
         folder.ok(&train("cpu", "cpu", &options));
         assert!(folder.run(&train("cuda", "cuda", &options), "").2.contains("on the GPU ("));
-        let mrr = |model, device| json(&folder, &["eval", model, "--device", device])["mrr"].as_f64().unwrap();
+        let mrr = |model, device| folder.json(&["eval", model, "--device", device])["mrr"].as_f64().unwrap();
         let expected = mrr("cpu", "cpu");
         // There are so few validation edges that a handful of ranks make this much.
         for (model, device) in [("cpu", "cuda"), ("cuda", "cpu"), ("cuda", "cuda")] {
@@ -50,7 +43,7 @@ fn it_learns_what_the_cpu_does_and_models_open_on_either() {
         }
     }
     let scores = |model| {
-        let answers = json(&folder, &["ask", model, QUERY, "--novel"])["answers"].take();
+        let answers = folder.json(&["ask", model, QUERY, "--novel"])["answers"].take();
         answers.as_array().unwrap().iter().map(|answer| answer["score"].as_f64().unwrap()).sum::<f64>()
     };
     assert!((scores("cuda") / scores("cpu") - 1.0).abs() < 0.2);
@@ -81,7 +74,7 @@ fn divergence_is_an_error() {
 #[ignore = "needs a GPU"]
 fn a_study_trains_there() {
     let options = ["--dim", "8", "--reg", "0.03", "--epochs", "3", "--shapes", "1p", "--count", "10"];
-    let results = json(&Folder::new(), &[&["study", EDGES, "--out", "s", "--device", "cuda"], &options[..]].concat());
+    let results = Folder::new().json(&[&["study", EDGES, "--out", "s", "--device", "cuda"], &options[..]].concat());
     assert!(results["links"]["mrr"].as_f64().unwrap() > 0.1);
 }
 

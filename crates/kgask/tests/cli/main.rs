@@ -11,6 +11,7 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+const EDGES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/pharmacology/edges.tsv");
 const QUERY: &str = r#"?drug : targets(?drug, ?p), associated_with(?p, "cystic fibrosis")"#;
 
 struct Folder(TempDir);
