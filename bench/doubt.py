@@ -22,9 +22,9 @@ def evaluator(graphs: Graphs) -> None:
         model = graphs.model(graph)
         files = [graphs.file(graph, split) for split in SPLITS]
         theirs = json.loads(run(sys.executable, BENCH / "pykeen_evaluator.py", model, *files, *relations).out)
-        evaluations = [graphs.evaluate(model)]
+        evaluations = [graphs.evaluate(model, "--score", "raw")]
         with mock.patch.dict(os.environ, KGASK_KERNELS="portable"):
-            evaluations.append(graphs.evaluate(model))
+            evaluations.append(graphs.evaluate(model, "--score", "raw"))
         for part, metrics in theirs.items():
             ours = [evaluation["relations"].get(part, evaluation) for evaluation in evaluations]
             gaps = [f"{max(abs(own[name] - metrics[name]) for name in METRICS):.5f}" for own in ours]
@@ -47,7 +47,7 @@ def ablation(graphs: Graphs) -> None:
 
     def ours(graph: str) -> str:
         graphs.train(graph, graphs.work / "short.kgask", "--dim", "64")
-        return "{mrr:.3f} / {hits10:.3f}".format(**graphs.evaluate(graphs.work / "short.kgask"))
+        return "{mrr:.3f} / {hits10:.3f}".format(**graphs.evaluate(graphs.work / "short.kgask", "--score", "raw"))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         cells = {name: [pool.submit(cell, graph, options) for graph in GRAPHS] for name, options in setups.items()}
@@ -62,7 +62,7 @@ def leak(graphs: Graphs) -> None:
         kgask("split", *edges, "--by", unit, "--out", graphs.work / unit, "--force")
         own, model = replace(graphs, data=graphs.work), graphs.work / "short.kgask"
         own.train(unit, model, "--dim", "128", "--reg", "0.03", "--epochs", "10")
-        results[unit] = graphs.evaluate(model)
+        results[unit] = graphs.evaluate(model, "--score", "raw")
     by_pair, by_triple = ({"all": result, **result["relations"]} for result in results.values())
     gains = sorted(by_pair, key=lambda name: (name != "all", by_pair[name]["mrr"] - by_triple[name]["mrr"]))
     rows = (

@@ -77,7 +77,9 @@ def gpu_emulated(graphs: Graphs) -> None:
         model, found = graphs.work / "short.kgask", []
         for device in ("cpu", "cuda"):
             graphs.train(graph, model, "--device", device, *options.split())
-            found.append(f"{graphs.evaluate(model, '--split', 'valid', '--device', device)['mrr']:.4f}")
+            found.append(
+                f"{graphs.evaluate(model, '--split', 'valid', '--score', 'raw', '--device', device)['mrr']:.4f}"
+            )
         return [Path(graph).name, f"`{options}`", *found]
 
     cases = [

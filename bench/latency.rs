@@ -12,12 +12,14 @@ use kgask_core::read::Input;
 use kgask_core::solve::{Filter, Method, Request, Solving};
 use serde_json::{Value, json};
 
-const CASES: [(&str, Method, Filter); 5] = [
-    ("exact", Method::Exact, Filter::All),
-    ("exact --novel", Method::Exact, Filter::Novel),
-    ("beam", Method::Beam, Filter::All),
-    ("beam --novel", Method::Beam, Filter::Novel),
-    ("continuous", Method::Continuous, Filter::All),
+/// A name, a method, a filter, and how many reasons to give.
+const CASES: [(&str, Method, Filter, usize); 6] = [
+    ("exact", Method::Exact, Filter::All, 0),
+    ("exact --novel", Method::Exact, Filter::Novel, 0),
+    ("exact --novel --reasons 3", Method::Exact, Filter::Novel, 3),
+    ("beam", Method::Beam, Filter::All, 0),
+    ("beam --novel", Method::Beam, Filter::Novel, 0),
+    ("continuous", Method::Continuous, Filter::All, 0),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -26,7 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: latency MODEL QUERIES.jsonl [CASE]".into());
     };
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global()?;
-    let model = Model::load(Path::new(model))?;
+    let model = Model::load_mapped(Path::new(model))?;
     let (mut lines, mut by_shape) = (Input::open(Path::new(queries))?.lines(), BTreeMap::<String, Vec<String>>::new());
     while let batch @ [_, ..] = &lines.batch(usize::MAX)?[..] {
         for (_, text) in batch {
@@ -37,8 +39,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let mut results = json!({});
-    for (case, method, filter) in CASES.into_iter().filter(|(case, ..)| only.iter().all(|only| only == case)) {
-        let request = Request { filter, solving: Solving { method, ..Solving::default() }, ..Request::default() };
+    for (case, method, filter, reasons) in CASES.into_iter().filter(|(case, ..)| only.iter().all(|only| only == case)) {
+        let request = Request {
+            filter,
+            reasons: Some(reasons),
+            solving: Solving { method, ..Solving::default() },
+            ..Request::default()
+        };
         for (shape, queries) in &by_shape {
             let time = |query: &String| {
                 let start = Instant::now();

@@ -16,6 +16,7 @@ import exchange
 import faults
 import features
 import gpu
+import hidden
 import interfaces
 import scale
 import study
@@ -180,7 +181,7 @@ def main() -> None:
     own += [Bench.wide]
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
-    others += [scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
+    others += [hidden.hidden, scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")

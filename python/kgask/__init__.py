@@ -9,7 +9,7 @@
 """
 
 from kgask import _cuda, _native, betae
-from kgask._answers import Answer, Answers, Batch, Edge, Entity, Fact, Operator, Proof
+from kgask._answers import Answer, Answers, Batch, Edge, Entity, Fact, Operator, Proof, Reason
 from kgask._experiments import Splits, Study, inspect, report, sample, split, study
 from kgask._foreign import from_embeddings, from_pykeen
 from kgask._inputs import Query, example_graph, quote
@@ -55,6 +55,7 @@ __all__ = [
     "Proof",
     "Query",
     "QueryError",
+    "Reason",
     "SettingError",
     "Splits",
     "Study",

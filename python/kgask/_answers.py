@@ -14,18 +14,42 @@ NO_ANSWERS = '{"answers":[],"exact":false,"calibrated":false,"known_count":0,"mo
 
 @dataclass(slots=True)
 class Entity:
-    """An entity in a proof. `degree` is its number of edges, and `variable` the one that it is the value of."""
+    """An entity in a proof.
+
+    `degree` is its number of edges, and `degree_percentile` how many in a hundred of its kind have fewer. `variable` is
+    the one that it is the value of.
+    """
 
     id: str
     name: str
     kind: str
     degree: int
     variable: str | None = None
+    degree_percentile: int = 0
+
+
+@dataclass(slots=True)
+class Reason:
+    """One type of path between the ends of a predicted edge: how many there are, and the strongest few.
+
+    `weight` is what they add to the edge's logit. `clause` says the `pattern` in words, if the relations' names allow.
+    """
+
+    pattern: str
+    weight: float
+    count: int
+    paths: list[list["Edge"]] = field(repr=False)
+    clause: str | None = None
 
 
 @dataclass(slots=True)
 class Edge:
-    """An edge of a proof. With `no_data`, its score is only the usual rate, because an end has no such edge at all."""
+    """An edge of a proof. With `no_data`, its score is only the usual rate, because an end has no such edge at all.
+
+    A predicted edge has the probability `by_degree` that degrees alone would give it. Its logit is `base_logit`, plus
+    the weights of its `reasons`, plus the `other_weight` of those that were not asked for. If no path has weight,
+    `nearest` holds the known edges that are most like it.
+    """
 
     head: Entity
     relation: str
@@ -33,6 +57,12 @@ class Edge:
     score: float
     known: bool
     no_data: bool
+    alias: str | None = None
+    by_degree: float | None = None
+    reasons: list[Reason] = field(default_factory=list)
+    base_logit: float | None = None
+    other_weight: float | None = None
+    nearest: list["Edge"] = field(default_factory=list, repr=False)
 
 
 @dataclass(slots=True)
@@ -45,23 +75,37 @@ class Fact:
 
 @dataclass(slots=True)
 class Operator:
-    """All of its children, any of them, or the opposite of its one child."""
+    """All of its children, any of them, or the opposite of its one child, which a `note` may say more about."""
 
     type: Literal["and", "or", "not"]
     score: float
     children: list["Proof"]
+    note: str | None = None
 
 
 Proof: TypeAlias = Edge | Fact | Operator
 
 
+def read_edge(node: dict[str, Any]) -> Edge:
+    values: dict[str, Any] = node | {"head": Entity(**node["head"]), "tail": Entity(**node["tail"])}
+    del values["type"]
+    if "reasons" in node:
+        values["reasons"] = list(map(read_reason, node["reasons"]))
+        values["nearest"] = list(map(read_edge, node["nearest"]))
+    return Edge(**values)
+
+
+def read_reason(node: dict[str, Any]) -> Reason:
+    paths = [list(map(read_edge, path)) for path in node["paths"]]
+    return Reason(node["pattern"], node["weight"], node["count"], paths, node.get("clause"))
+
+
 def read_proof(node: dict[str, Any]) -> Proof:
     if node["type"] == "edge":
-        head, tail = Entity(**node["head"]), Entity(**node["tail"])
-        return Edge(head, node["relation"], tail, node["score"], node["known"], node["no_data"])
+        return read_edge(node)
     if node["type"] == "fact":
         return Fact(node["text"], node["score"])
-    return Operator(node["type"], node["score"], list(map(read_proof, node["children"])))
+    return Operator(node["type"], node["score"], list(map(read_proof, node["children"])), node.get("note"))
 
 
 @dataclass(slots=True)
@@ -69,6 +113,7 @@ class Answer:
     """One entity that answers a query, with its proofs, best first.
 
     It is `known` if the query holds on the given edges alone. Answers of one `group` rest on the same predicted edge.
+    `lift` is how many times likelier the predicted edges of its best proof are than degrees alone would make them.
     """
 
     rank: int
@@ -81,6 +126,8 @@ class Answer:
     proofs: list[Proof] = field(repr=False)
     group: int | None = None
     all_proofs: float | None = None
+    lift: float | None = None
+    degree_percentile: int = 0
 
 
 class Answers(Tabular, Sequence[Answer]):
@@ -109,6 +156,23 @@ class Answers(Tabular, Sequence[Answer]):
         return bool(self._values["exact"])
 
     @property
+    def complete_above(self) -> float | None:
+        """If the work limit ended the search: no answer that scores more than this is missing."""
+        floor: float | None = self._values.get("complete_above")
+        return floor
+
+    @property
+    def caution(self) -> str | None:
+        """Why the predictions deserve little trust, if they do."""
+        text: str | None = self._values.get("caution")
+        return text
+
+    @property
+    def hubs(self) -> list[dict[str, Any]]:
+        """The entities that carry most of the list, each with the condition that leaves it out."""
+        return list(self._values["hubs"])
+
+    @property
     def calibrated(self) -> bool:
         """Whether scores are probabilities that were fitted to held-out edges."""
         return bool(self._values["calibrated"])
@@ -125,7 +189,7 @@ class Answers(Tabular, Sequence[Answer]):
 
     @property
     def warnings(self) -> list[str]:
-        """What looks like a mistake in the query or its lists."""
+        """What looks like a mistake in the query or its lists, and what the result lacks."""
         return [] if self._json.endswith('"warnings":[]}') else list(self._values["warnings"])
 
     def to_table(self) -> Table:

@@ -48,7 +48,8 @@ class AskOptions(MethodOptions, total=False):
     novel: bool
     known: bool
     proofs: int
-    rank_by: Literal["best-proof", "all-proofs"]
+    reasons: int
+    rank_by: Literal["best-proof", "all-proofs", "lift"]
 
 
 @dataclass(slots=True)

@@ -64,9 +64,9 @@ class Model:
     def ask(self, query: str, **options: "Unpack[AskOptions]") -> Answers:
         """The best answers to a query, with their proofs.
 
-        `top` is how many (10; `None` for all), and `proofs` how many proofs for each. `novel` keeps only those that
-        need a predicted edge, and `known` only the others. `lists` fills each `$name` with ids or names. The other
-        options are those of `kgask ask`.
+        `top` is how many (10; `None` for all), `proofs` how many proofs for each, and `reasons` how many for each
+        predicted edge (3; none in a batch). `novel` keeps only the answers that need a predicted edge, and `known` only
+        the others. `lists` fills each `$name` with ids or names. The other options are those of `kgask ask`.
 
         >>> mine = ["prednisolone", "warfarin"]
         >>> answers = model.ask('?drug : treats(?drug, "asthma"), ?drug in $mine', lists={"mine": mine})
@@ -78,7 +78,7 @@ class Model:
         return self._ask(query, options, None)
 
     def explain(self, query: str, entity: str, **options: "Unpack[AskOptions]") -> Answers:
-        """The one answer `entity`, with the rank that it has however low that is; rank 0 if it is no answer.
+        """The one answer `entity`, with its rank among the known or the predicted answers; 0 if it is no answer.
 
         >>> model.explain('?drug : treats(?drug, "asthma")', "warfarin")[0].rank > 10
         True
@@ -128,7 +128,7 @@ class Model:
         >>> queries = [f"?p : targets({kgask.quote(drug)}, ?p)" for drug in ["imatinib", "aspirin"]]
         >>> batch = model.ask_many(queries, top=2)
         >>> len(batch), batch.to_pandas().shape
-        (2, (4, 12))
+        (2, (4, 14))
         """
         if isinstance(queries, str):
             raise TypeError("ask_many takes many queries; for one, use ask")
@@ -258,6 +258,7 @@ class Model:
         queries: Path | Iterable[str | Query] | None = None,
         *,
         split: Literal["valid", "test"] | None = None,
+        score: Literal["model", "raw"] = "model",
         candidates: int | None = None,
         device: Device = "auto",
         progress: bool = True,
@@ -265,16 +266,20 @@ class Model:
     ) -> Summary:
         """Filtered MRR and Hits@k on held-out edges: of single edges by relation, or of `queries` by shape.
 
+        Single edges rank by the probability that `ask` uses, or with `score="raw"` by ComplEx alone.
+
         >>> model.evaluate()["mrr"] > 0.5
         True
         """
         if queries is None and (options or candidates):
             raise SettingError("the method and its options apply only with queries")
+        if queries is not None and score != "model":
+            raise SettingError("score applies only to single edges")
         if queries is not None and device == "cuda":
             raise SettingError("queries run on the CPU only")
         with job(progress) as running:
             if queries is None:
-                values = json.loads(self._native.evaluate_links(running, json.dumps([split, device])))
+                values = json.loads(self._native.evaluate_links(running, json.dumps([split, score, device])))
                 rows = [
                     {"relation": name, **metrics} for name, metrics in [*values["relations"].items(), ("(all)", values)]
                 ]
@@ -312,6 +317,16 @@ class Model:
     def relations(self) -> Table:
         """Each relation, with the kinds that it joins."""
         return Table.of(["name", "alias", "heads", "tails", "edges", "symmetric"], self._schema["relations"])
+
+    @cached_property
+    def paths(self) -> Table:
+        """For each relation, the types of path that raise its predictions, the weightiest first.
+
+        >>> "Drug -in_class-> DrugClass <-in_class- Drug -targets-> Protein" in model.paths.column("pattern")
+        True
+        """
+        rows = [{"relation": own["name"], **path} for own in self._schema["relations"] for path in own["paths"]]
+        return Table.of(["relation", "pattern", "weight", "unit"], rows)
 
     @cached_property
     def entities(self) -> Table:

@@ -15,7 +15,7 @@ SCRIPT = """
 import kgask
 edges, nodes = kgask.example_graph()
 model = kgask.train(edges, nodes=nodes, dim=8, reg=0.03, epochs=3, device="cuda")
-assert abs(model.evaluate(device="cuda")["mrr"] - model.evaluate()["mrr"]) < 0.02
+assert abs(model.evaluate(score="raw", device="cuda")["mrr"] - model.evaluate(score="raw")["mrr"]) < 0.02
 """
 
 

@@ -1,15 +1,22 @@
-// The server's JSON, and calling it. api/openapi.json describes these types.
+// The server's JSON, and calling it. api/openapi.json describes these types, and a test holds those of answers to it.
 
 export type Lists = Record<string, string[]>;
 
-export interface Entity { id: string; name: string; kind: string; degree: number; variable?: string }
+export interface Entity { id: string; name: string; kind: string; degree: number; degree_percentile: number; variable?: string }
+export interface Reason { pattern: string; clause?: string; weight: number; count: number; paths: Edge[][] }
 export interface Edge {
   type: "edge"; score: number; known: boolean; no_data: boolean; relation: string; alias?: string; head: Entity; tail: Entity;
+  by_degree?: number; reasons?: Reason[]; base_logit?: number; other_weight?: number; nearest?: Edge[];
 }
-export type Proof = Edge | { type: "and" | "or" | "not"; score: number; children: Proof[] } | { type: "fact"; score: number; text: string };
-export interface Answer extends Entity { rank: number; score: number; known: boolean; group?: number; proofs: Proof[] }
+export interface Operator { type: "and" | "or" | "not"; score: number; children: Proof[]; note?: string }
+export interface Fact { type: "fact"; score: number; text: string }
+export type Proof = Edge | Operator | Fact;
+export interface Answer extends Entity { rank: number; score: number; known: boolean; all_proofs?: number; lift?: number; group?: number; proofs: Proof[] }
 export interface Hub extends Entity { answers: number; exclude: string }
-export interface Answers { answers: Answer[]; calibrated: boolean; known_count: number; more_tied: number; hubs: Hub[]; warnings: string[] }
+export interface Answers {
+  answers: Answer[]; exact: boolean; complete_above?: number; calibrated: boolean; known_count: number; more_tied: number;
+  hubs: Hub[]; caution?: string; warnings: string[];
+}
 export interface Apart { known: Answers; predicted: Answers; csv: string }
 
 export interface Relation { name: string; alias: string | null; heads: string[]; tails: string[]; edges: number; symmetric: boolean }
@@ -21,7 +28,7 @@ export interface Schema {
   examples: { title: string; kind: string; query: string }[];
 }
 export interface Metrics { mrr: number; hits10: number; count: number }
-export interface Match extends Entity { matched: string; in_query: string }
+export interface Match { id: string; name: string; kind: string; degree: number; matched: string; in_query: string }
 export interface Matched { text: string; entity: Match | null; error: string | null }
 
 export type Operand = { type: "variable" | "list"; name: string } | { type: "entities"; texts: string[] };

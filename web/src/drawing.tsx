@@ -9,7 +9,7 @@ export interface Arrow {
   from: Box;
   to: Box;
   lines: string[];
-  colour: "ink" | "predicted" | "against";
+  colour: "ink" | "predicted" | "against" | "faint";
   isDashed?: boolean;
   hasHead: boolean;
   /** How far the middle lies to the side of the straight line. */

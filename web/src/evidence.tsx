@@ -4,9 +4,10 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answer, api, type Entity, type Lists, type Place, type Proof } from "./api";
 import { NameField } from "./name-field";
 import { ProofGraph } from "./proof-graph";
+import { Reasons } from "./reasons";
 import { useRemote } from "./remote";
 import { SourceLink } from "./sources";
-import { counted, grouped, showScore, status, verb } from "./words";
+import { counted, grouped, showFactor, showScore, status, verb } from "./words";
 
 const FIRST_PROOFS = 3;
 const MOST_PROOFS = 12;
@@ -48,6 +49,10 @@ export function Evidence({ query, lists, entity, isPicked, place, onChoose }: Pr
         <>
           <h2>{answer.name} <SourceLink id={answer.id} /></h2>
           <p role="status">{verdict(answer)}</p>
+          <p class="note">
+            It has {counted(answer.degree, "edge")}, more than {answer.degree_percentile}% of its kind.
+            {answer.lift !== undefined && ` Its predicted edges are ${showFactor(answer.lift)} times as likely as degrees alone would make them.`}
+          </p>
           <ProofGraph answer={answer} />
           <ol class="proofs" aria-label="Proofs">
             {answer.proofs.map((proof) => (
@@ -74,13 +79,14 @@ function Part({ proof }: { proof: Proof }) {
       <li>
         <Named entity={proof.head} /> {verb({ name: proof.relation, alias: proof.alias })} <Named entity={proof.tail} />{" "}
         <span class={proof.known ? "tag" : "tag predicted"}>{status(proof)}</span> {between.slice(-1).map(({ id }) => <SourceLink id={id} />)}
+        <Reasons edge={proof} />
       </li>
     );
   }
   const words = { and: "all of these", or: "any of these", not: "and this must not hold" }[proof.type];
   return (
     <li>
-      {words}{proof.type !== "not" && <span class="note"> ({showScore(proof.score)})</span>}:
+      {words}{proof.type !== "not" && <span class="note"> ({showScore(proof.score)})</span>}{proof.note && <span class="note"> ({proof.note})</span>}:
       <ul>{proof.children.map((child) => <Part proof={child} />)}</ul>
     </li>
   );

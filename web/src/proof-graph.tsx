@@ -8,6 +8,8 @@ const ROW = 128;
 const GAP = 16;
 /** Room for an edge's label, beside the next one. */
 const NARROWEST = 124;
+/** More would crowd the drawing. The list below it has them all. */
+const DRAWN_REASONS = 2;
 
 function edgesOf(proof: Proof, negated = false): { edge: Edge; negated: boolean }[] {
   if (proof.type === "edge") return [{ edge: proof, negated }];
@@ -42,14 +44,19 @@ function layOut(answer: Answer, edges: Edge[]): Map<string, Box> {
 }
 
 export function ProofGraph({ answer }: { answer: Answer }) {
-  const all = answer.proofs.flatMap((proof) => edgesOf(proof));
-  const edges = [...new Map(all.map((it) => [JSON.stringify([it.edge.head.id, it.edge.relation, it.edge.tail.id, it.negated]), it])).values()];
+  const carrying = answer.proofs.slice(0, 1).flatMap((proof) => edgesOf(proof)).filter(({ negated }) => !negated);
+  const reasons = carrying.flatMap(({ edge }) => edge.reasons ?? []).filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight);
+  const inReasons = reasons.slice(0, DRAWN_REASONS).flatMap(({ paths }) => paths[0] ?? []).map((edge) => ({ edge, negated: false, isReason: true }));
+  const inProofs = answer.proofs.flatMap((proof) => edgesOf(proof)).map((it) => ({ ...it, isReason: false }));
+  const key = ({ edge, negated }: { edge: Edge; negated: boolean }) => JSON.stringify([edge.head.id, edge.relation, edge.tail.id, negated]);
+  // An edge that is in a proof too is drawn as that.
+  const edges = [...new Map([...inProofs, ...inReasons, ...inProofs].map((it) => [key(it), it])).values()];
   if (!edges.length) return null;
   const boxes = layOut(answer, edges.map(({ edge }) => edge));
   const pair = ({ head, tail }: Edge) => JSON.stringify([head.id, tail.id].sort());
   const count = ({ id }: Entity) => edges.filter(({ edge }) => edge.head.id === id || edge.tail.id === id).length;
 
-  const arrows = edges.map(({ edge, negated }): Arrow => {
+  const arrows = edges.map(({ edge, negated, isReason }): Arrow => {
     const [from, to] = [boxes.get(edge.head.id)!, boxes.get(edge.tail.id)!];
     const parallel = edges.filter((other) => pair(other.edge) === pair(edge));
     const offset = parallel.findIndex((other) => other.edge === edge) - (parallel.length - 1) / 2;
@@ -58,12 +65,13 @@ export function ProofGraph({ answer }: { answer: Answer }) {
     const truth = edge.known ? (negated ? ["but it does"] : []) : [edge.no_data ? `no data, ${showScore(edge.score)}` : `p = ${showScore(edge.score)}`.replace(/= ([<>])/, "$1")];
     // Labels crowd where many edges meet.
     const labelAt = parallel.length > 1 ? 0.5 : 0.5 + 0.14 * Math.sign(count(edge.head) - count(edge.tail));
-    const colour = negated ? "against" : edge.known ? "ink" : "predicted";
+    const colour = negated ? "against" : isReason ? "faint" : edge.known ? "ink" : "predicted";
     return { from, to, bend, labelAt, colour, hasHead: true, isDashed: !edge.known, lines: [...name, ...truth] };
   });
   return (
     <Drawing name="proof" boxes={[...boxes.values()]} arrows={arrows}>
       Solid: known. Dashed: predicted, with its probability.{edges.some(({ negated }) => negated) && " Red: must not hold."}
+      {edges.some(({ isReason }) => isReason) && " Grey: known paths that are reasons for a prediction."}
     </Drawing>
   );
 }

@@ -21,7 +21,7 @@ export function Results(props: Props) {
   const shown = known.known_count > known.answers.length ? `the first ${known.answers.length} of ${grouped(known.known_count)}` : grouped(known.known_count);
   return (
     <section class="results" aria-label="Answers">
-      {predicted.warnings.map((warning) => <p class="warning">{warning}</p>)}
+      {[...new Set([...known.warnings, ...predicted.warnings])].map((warning) => <p class="warning">{warning}</p>)}
       <h2>Predicted answers <small>need an edge that the graph lacks</small></h2>
       <Table {...props} name="Predicted answers" part={predicted} />
       <h2>Known answers <small>follow from the graph: {shown}</small></h2>
@@ -58,6 +58,7 @@ function Table({ name, part, chosen, onChoose, onExclude }: Props & { name: stri
           ))}
         </tbody>
       </table>
+      {part.caution && <p class="warning">{part.caution}</p>}
       {groups.length > 0 && <p class="note">The answers of a group rest on the same predicted edge, so they stand or fall together.</p>}
       {part.more_tied > 0 && <p class="note">{counted(part.more_tied, "more answer has", "more answers have")} the same score as the last.</p>}
       {part.hubs.map((hub) => (

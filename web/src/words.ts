@@ -15,6 +15,8 @@ export function showScore(score: number): string {
   return score >= 0.0995 ? score.toFixed(2) : score >= 0.001 ? score.toFixed(3) : "< 0.001";
 }
 
+export const showFactor = (factor: number): string => factor.toLocaleString("en", { maximumSignificantDigits: 2 });
+
 /** The last part of an IRI or a CURIE. */
 export const shortName = (name: string): string => (/^(https?:|\w+:\w)/.test(name) && name.split(/[/#:]/).pop()) || name;
 

@@ -11,9 +11,9 @@ mod entities;
 mod scan;
 mod trainer;
 
-pub use cpu::{Cpu, CpuScan, Packed, sigmoid};
+pub use cpu::{Cpu, CpuScan, Leaders, Packed, Selection, sigmoid};
 pub use cuda::{Gpu, compile_kernels, look_for_cuda_in};
 pub use device::{Device, Fault};
 pub use entities::{Entities, Word};
-pub use scan::{Maxima, RankCount, Row, RowSoftmax, Scan};
+pub use scan::{RankCount, Row, RowSoftmax, Scan};
 pub use trainer::{Batch, Candidates, Example, Hyper, Initial, Largest, Part, Tables, Target, Trainer, Weights};

@@ -1,4 +1,4 @@
-//! Statistics of whole rows of scores, for many rows at once: ranks, softmax normalisers and maxima.
+//! Statistics of whole rows of scores, for many rows at once: ranks and softmax normalisers.
 
 use crate::device::Result;
 
@@ -24,6 +24,19 @@ pub struct RankCount {
     pub tied: u32,
 }
 
+impl RankCount {
+    /// Where a score stands among those of its rivals.
+    #[inline(always)]
+    pub fn of(own: f32, rivals: &[f32]) -> Self {
+        let (mut ahead, mut tied) = (0, 0);
+        for &score in rivals {
+            ahead += u32::from(score > own);
+            tied += u32::from(score == own);
+        }
+        Self { ahead, tied }
+    }
+}
+
 /// The softmax of one row.
 #[derive(Clone, Debug)]
 pub struct RowSoftmax {
@@ -33,16 +46,6 @@ pub struct RowSoftmax {
     pub unknown: f32,
     /// Entities drawn from the softmax over those that are not known.
     pub drawn: Vec<u32>,
-}
-
-/// Upper bounds on biased scores, which hold for scores computed in full precision too.
-pub struct Maxima {
-    /// For each row, over its candidates that are not known.
-    pub rows: Vec<f32>,
-    /// For each candidate, over the rows in which it is not known.
-    pub columns: Vec<f32>,
-    /// For each row, the positions of the candidates whose bound is above the threshold; `None` if there are too many.
-    pub above: Option<Vec<Vec<u32>>>,
 }
 
 /// Candidates, prepared once to be scored against many rows.
@@ -58,17 +61,6 @@ pub trait Scan {
     /// The count need not be whole. With `offsets[row]` uniform in [0, 1), an entity is drawn count·softmax times on
     /// average.
     fn softmaxes(&mut self, rows: &[Row], draws: &[f32], offsets: &[f32]) -> Result<Vec<RowSoftmax>>;
-
-    /// Bounds score + `row_bias[row]` + `column_bias[candidate]` by row and by column, and lists the cells that may
-    /// exceed `threshold`, if there are at most `most_cells`.
-    fn maxima(
-        &mut self,
-        rows: &[Row],
-        row_bias: &[f32],
-        column_bias: &[f32],
-        threshold: f32,
-        most_cells: usize,
-    ) -> Result<Maxima>;
 }
 
 impl RowSoftmax {
@@ -79,12 +71,6 @@ impl RowSoftmax {
         let all = top + known.iter().chain([&unknown]).map(|score| (score - top).exp()).sum::<f32>().ln();
         Self { all, unknown, drawn }
     }
-}
-
-impl Maxima {
-    /// Rounding the query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
-    pub(crate) const ROUNDING: f32 = 1.05 / 256.0;
-    pub(crate) const BIAS_ROUNDING: f32 = 1e-4;
 }
 
 /// Where each entity stands among the candidates.

@@ -263,13 +263,6 @@ fn check_row_statistics(device: Device) {
             (device.scan(Entities { words: &words, dim }, &ids).unwrap(), if device.rounds() { 0.03 } else { 1e-4 });
         let ranks = scan.ranks(&rows, &rows.iter().map(|row| row.known).collect::<Vec<_>>()).unwrap();
         let softmaxes = scan.softmaxes(&rows, &vec![2000.0; rows.len()], &vec![0.5; rows.len()]).unwrap();
-        let mut maxima = |most| scan.maxima(&rows, &vec![1.0; rows.len()], &vec![-3.0; ids.len()], -1.0, most).unwrap();
-        let (maxima, with_no_room) = (maxima(usize::MAX), maxima(0));
-        let above = maxima.above.unwrap();
-        assert!(above.iter().all(|row| row.is_sorted()) && with_no_room.above.is_some() == above.concat().is_empty());
-        let is_tight = |bound: f32, scores: &mut dyn Iterator<Item = f64>| {
-            scores.reduce(f64::max).is_none_or(|most| (most - 2.0..most - 1.7).contains(&f64::from(bound)))
-        };
         for (at, row) in rows.iter().enumerate() {
             let open = || ids.iter().copied().filter(|&tail| is_open(row, tail));
             for (&tail, rank) in row.known.iter().zip(&ranks[at]) {
@@ -288,18 +281,6 @@ fn check_row_statistics(device: Device) {
                 let drawn = softmaxes[at].drawn.iter().filter(|&&drawn| drawn == tail).count() as f64;
                 assert!((drawn - expected).abs() <= expected.min(1.0).ceil() + expected * slack);
             }
-            for (position, &tail) in (0..).zip(&ids) {
-                let (is_listed, score) = (above[at].contains(&position), score(row, tail));
-                assert!(if is_listed {
-                    is_open(row, tail) && score > 0.7
-                } else {
-                    !is_open(row, tail) || score <= 1.0
-                });
-            }
-            assert!(is_tight(maxima.rows[at], &mut open().map(|tail| score(row, tail))));
-        }
-        for (&tail, &bound) in ids.iter().zip(&maxima.columns) {
-            assert!(is_tight(bound, &mut rows.iter().filter(|row| is_open(row, tail)).map(|row| score(row, tail))));
         }
     }
 }
@@ -307,6 +288,36 @@ fn check_row_statistics(device: Device) {
 #[test]
 fn row_statistics_match_the_reference() {
     cpus().for_each(check_row_statistics);
+}
+
+#[test]
+fn leaders_are_the_best_of_their_row_and_bound_the_rest() {
+    for (dim, count, candidates, least) in [(2, 9, 5, 7), (20, 100, 64, 0), (65, 300, 203, 3), (3, 700, 650, 12)] {
+        let mut random = Pcg64Mcg::seed_from_u64(dim as u64);
+        let (words, relation, reference) = stored(&mut random, dim, count);
+        let (ids, known) = (subset(&mut random, count, candidates), subset(&mut random, count, 3));
+        let rows: Vec<Row> =
+            (0..9).map(|head| Row { head, relation: &relation, known: &known, excluded: Some(head) }).collect();
+        let column_bias: Vec<f32> = ids.iter().map(|&id| (id % 3) as f32 - 4.0).collect();
+        for (cpu, threshold) in Cpu::available().into_iter().flat_map(|cpu| [-1.0, 50.0].map(|it| (cpu, it))) {
+            let scan = kgask_compute::CpuScan::new(cpu, Entities { words: &words, dim }, &ids);
+            let selection =
+                kgask_compute::Selection { row_bias: &[1.0; 9], column_bias: &column_bias, threshold, least };
+            for (row, leaders) in rows.iter().zip(scan.leaders(&rows, selection)) {
+                let (mut listed, mut others) = (Vec::new(), Vec::new());
+                for (at, &id) in ids.iter().enumerate().filter(|(_, id)| **id != row.head && !known.contains(id)) {
+                    let logit = reference.score([row.head as usize, count, id as usize]) as f32 + 1.0 + column_bias[at];
+                    if leaders.positions.contains(&(at as u32)) { &mut listed } else { &mut others }.push(logit);
+                }
+                assert!(leaders.positions.is_sorted() && listed.len() == leaders.positions.len());
+                assert!(listed.len() >= least || others.is_empty());
+                assert!(listed.len() <= least || listed.iter().all(|&logit| logit > threshold - 0.3));
+                let best_other = others.into_iter().fold(f32::NEG_INFINITY, f32::max);
+                assert!(best_other <= threshold && (best_other..=best_other + 0.3).contains(&leaders.rest));
+                assert!(listed.iter().all(|&logit| logit > best_other - 0.3));
+            }
+        }
+    }
 }
 
 /// Entity n is the real number n mod 4, so the scores from entity 1 take four values.

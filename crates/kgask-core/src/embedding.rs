@@ -50,21 +50,27 @@ impl Embedding {
         Self { exact_entities: Some(vectors.into()), ..self }
     }
 
-    pub(crate) fn read(stored: &Stored, cpu: Cpu, graph: &Graph, dim: usize) -> Result<Self, ModelFault> {
+    /// The tensors whose names start with `prefix`.
+    pub(crate) fn read(stored: &Stored, prefix: &str, cpu: Cpu, graph: &Graph, dim: usize) -> Result<Self, ModelFault> {
         let numbers = graph.entity_count() * dim;
-        let (entities, relations) =
-            (stored.array("entities", numbers)?, stored.array("relations", 2 * graph.relations().len() * 2 * dim)?);
-        let exact_entities =
-            (stored.rows("entities.exact") > 0).then(|| stored.array("entities.exact", 2 * numbers)).transpose()?;
+        let entities = stored.array(&format!("{prefix}entities"), numbers)?;
+        let relations = stored.array(&format!("{prefix}relations"), 2 * graph.relations().len() * 2 * dim)?;
+        let exact = format!("{prefix}entities.exact");
+        let exact_entities = (stored.rows(&exact) > 0).then(|| stored.array(&exact, 2 * numbers)).transpose()?;
         Ok(Self { exact_entities, ..Self::of_arrays(cpu, graph, dim, entities, relations) })
     }
 
-    pub(crate) fn tensors(&self) -> Vec<Tensor<'_>> {
+    pub(crate) fn tensors(&self, prefix: &str) -> Vec<Tensor<'_>> {
         let Self { dim, entities, relations, exact_entities, .. } = self;
-        let halves =
-            |name, vectors| Tensor::flat(name, "F32", vectors).shaped([<[f32]>::len(vectors) / (2 * dim), 2, *dim]);
+        let halves = |name, vectors| {
+            Tensor::flat(&format!("{prefix}{name}"), "F32", vectors).shaped([
+                <[f32]>::len(vectors) / (2 * dim),
+                2,
+                *dim,
+            ])
+        };
         let mut tensors = vec![
-            Tensor::flat("entities", "BF16", entities).shaped([entities.len() / dim, *dim, 2]),
+            Tensor::flat(&format!("{prefix}entities"), "BF16", entities).shaped([entities.len() / dim, *dim, 2]),
             halves("relations", relations),
         ];
         tensors.extend(exact_entities.as_ref().map(|vectors| halves("entities.exact", vectors)));
@@ -143,20 +149,6 @@ impl Embedding {
         let (table, ids) = (self.table(), EntityId::raw(graph.range(directed)));
         let pack = || CpuScan::new(self.cpu, table, ids).into_packed();
         CpuScan::repeat(table, ids, Arc::clone(shared(&self.packed[graph.range_index(directed)], pack)))
-    }
-
-    /// Calls `visit` with each range, packed for scoring, and the directed relations that reach it.
-    pub(crate) fn for_each_range(
-        &self,
-        device: Device,
-        graph: &Graph,
-        directions: &[Directed],
-        mut visit: impl FnMut(&mut dyn Scan, &[Directed]) -> Result<()>,
-    ) -> Result<()> {
-        let mut directions: Vec<_> = directions.iter().copied().filter(|&it| !graph.range(it).is_empty()).collect();
-        directions.sort_by_key(|&directed| graph.range_index(directed));
-        let mut by_range = directions.chunk_by(|&a, &b| graph.range_index(a) == graph.range_index(b));
-        by_range.try_for_each(|sharing| visit(&mut *self.scan(device, graph.range(sharing[0]))?, sharing))
     }
 
     /// The row of scores from `head`, with `known` set aside.

@@ -22,6 +22,8 @@ pub mod rank;
 
 pub mod calibrate;
 
+mod paths;
+
 pub mod train;
 
 pub mod model;

@@ -7,10 +7,10 @@ use maud::html;
 use crate::control::{counted, grouped};
 use crate::row;
 use crate::sheet::{Cell, Holds};
-use crate::solve::{Answer, Answers, Mention, Proof, show_score};
+use crate::solve::{Answer, Answers, Edge, KnownEdge, Mention, Proof, show_score};
 
 /// The columns of [`answer_row`].
-pub const ANSWER_COLUMNS: [(&str, Holds); 10] = [
+pub const ANSWER_COLUMNS: [(&str, Holds); 12] = [
     ("rank", Holds::Count),
     ("id", Holds::Text),
     ("name", Holds::Text),
@@ -21,12 +21,36 @@ pub const ANSWER_COLUMNS: [(&str, Holds); 10] = [
     ("all_proofs", Holds::Number),
     ("group", Holds::Count),
     ("proof", Holds::Text),
+    ("lift", Holds::Number),
+    ("reasons", Holds::Text),
 ];
 
 /// An answer with its proofs on one line.
-pub fn answer_row(Answer { rank, entity, score, known, all_proofs, group, proofs }: &Answer) -> Vec<Cell> {
+pub fn answer_row(Answer { rank, entity, score, known, all_proofs, lift, group, proofs }: &Answer) -> Vec<Cell> {
+    let mut reasons = Vec::new();
+    for edge in proofs.iter().flat_map(Proof::edges).filter(|edge| edge.grounds.is_some()) {
+        let own =
+            format!("{}({}, {}): {}", edge.relation, edge.head.name, edge.tail.name, reason_lines(edge).join("; "));
+        if !reasons.contains(&own) {
+            reasons.push(own);
+        }
+    }
+    let reasons = (!reasons.is_empty()).then(|| reasons.join(" | "));
     let proofs = proofs.iter().map(Proof::to_string).collect::<Vec<_>>().join(" | ");
-    row![*rank, &entity.id, &entity.name, &entity.kind, entity.degree, *score, *known, *all_proofs, *group, proofs]
+    row![
+        *rank,
+        &entity.id,
+        &entity.name,
+        &entity.kind,
+        entity.degree,
+        *score,
+        *known,
+        *all_proofs,
+        *group,
+        proofs,
+        *lift,
+        reasons.as_ref()
+    ]
 }
 
 /// Writes a titled list of answers with their proofs, and what a reader should know about it.
@@ -41,12 +65,12 @@ pub fn answers(out: &mut impl Write, title: &str, result: &Answers) -> io::Resul
         let rank = if *rank == 0 { "-".into() } else { format!("{rank}.") };
         let sum = answer.all_proofs.map(|sum| format!(", all proofs {sum:.3}")).unwrap_or_default();
         let group = answer.group.map(|group| format!("  [group {group}]")).unwrap_or_default();
+        let lift = answer.lift.map(|lift| format!(", lift {}", show_factor(lift))).unwrap_or_default();
+        let (name, score, degree) = (&entity.name, show_score(*score), counted(entity.degree, "edge"));
+        let percentile = entity.degree_percentile;
         writeln!(
             out,
-            "{rank:>4} {}  {}{sum}  ({id}{}){group}",
-            entity.name,
-            show_score(*score),
-            counted(entity.degree, "edge")
+            "{rank:>4} {name}  {score}{sum}{lift}  ({id}{degree}, more than {percentile}% of its kind){group}"
         )?;
         write_proofs(out, &answer.proofs, 7)?;
     }
@@ -99,25 +123,87 @@ fn write_proof(out: &mut impl Write, proof: &Proof, indent: usize) -> io::Result
     };
     let line = match proof {
         Proof::Edge(edge) => {
-            format!(
-                "{} -{}-> {}: {}",
-                name(&edge.head),
-                edge.alias.as_ref().unwrap_or(&edge.relation),
-                name(&edge.tail),
-                edge.status()
-            )
+            format!("{} -{}-> {}: {}", name(&edge.head), edge.verb(), name(&edge.tail), edge.status())
         }
         Proof::Fact { text, score } => format!("{text}: {}", if *score == 1.0 { "yes" } else { "no" }),
         Proof::And { score, .. } => format!("all of these: {}", show_score(*score)),
         Proof::Or { score, .. } => format!("any of these: {}", show_score(*score)),
-        Proof::Not { score, .. } => format!("not this: {}", show_score(*score)),
+        Proof::Not { score, note: None, .. } => format!("not this: {}", show_score(*score)),
+        Proof::Not { score, note: Some(note), .. } => format!("not this: {} ({note})", show_score(*score)),
     };
     writeln!(out, "{:indent$}{line}", "")?;
+    if let Proof::Edge(edge) = proof {
+        reason_lines(edge).iter().try_for_each(|line| writeln!(out, "{:indent$}  {line}", ""))?;
+    }
     proof.children().iter().try_for_each(|child| write_proof(out, child, indent + 2))
 }
 
+/// A factor to about two digits.
+fn show_factor(factor: f64) -> String {
+    match factor {
+        ..0.095 => format!("{factor:.0e}"),
+        ..9.95 => format!("{factor:.1}"),
+        ..1e6 => grouped(factor.round() as usize),
+        _ => format!("{factor:.0e}"),
+    }
+}
+
+/// The entities that a path from `start` reaches, each with the edge that leads to it and whether that points forward.
+fn walk<'a>(start: &'a Mention, path: &'a [KnownEdge]) -> Vec<(&'a Edge, bool, &'a Mention)> {
+    let (mut here, mut steps) = (start, Vec::new());
+    for edge in path {
+        let is_forward = edge.head.id == here.id;
+        here = if is_forward { &edge.tail } else { &edge.head };
+        steps.push((&**edge, is_forward, here));
+    }
+    steps
+}
+
+/// A line for each reason of a predicted edge.
+fn reason_lines(edge: &Edge) -> Vec<String> {
+    let Some(grounds) = &edge.grounds else { return Vec::new() };
+    let mut lines = Vec::new();
+    if grounds.reasons.iter().all(|reason| reason.weight == 0.0) {
+        let like =
+            grounds.nearest.iter().map(|like| format!("{} -{}-> {}", like.head.name, like.verb(), like.tail.name));
+        let nearest =
+            like.reduce(|all, one| format!("{all}, {one}")).map(|all| format!("; the nearest known edges: {all}"));
+        lines.push(format!("it rests on the vectors alone{}", nearest.unwrap_or_default()));
+    }
+    for reason in &grounds.reasons {
+        let (mut strongest, mut others) = (edge.head.name.clone(), Vec::new());
+        for (at, path) in reason.paths.iter().enumerate() {
+            let steps = walk(&edge.head, path);
+            if at > 0 {
+                others.push(
+                    steps[..steps.len() - 1]
+                        .iter()
+                        .map(|(.., between)| &between.name[..])
+                        .collect::<Vec<_>>()
+                        .join(" and "),
+                );
+                continue;
+            }
+            for (edge, is_forward, next) in steps {
+                let (left, right) = if is_forward { ("-", "->") } else { ("<-", "-") };
+                strongest += &format!(" {left}{}{right} {}", edge.verb(), next.name);
+            }
+        }
+        let (paths, odds) = (counted(reason.count, "path"), show_factor(f64::from(reason.weight).exp()));
+        let lead = match (&reason.clause, reason.weight > 0.0) {
+            (Some(clause), true) => format!("because {clause} ({paths}, odds × {odds})"),
+            (None, true) => format!("because of {paths} like this (odds × {odds})"),
+            (Some(clause), false) => format!("with no weight, {clause} ({paths})"),
+            (None, false) => format!("with no weight, {paths} like this"),
+        };
+        let also = if others.is_empty() { String::new() } else { format!(", or through {}", others.join(", or ")) };
+        lines.push(format!("{lead}: {strongest}{also}"));
+    }
+    lines
+}
+
 fn remarks(result: &Answers) -> Vec<String> {
-    let mut remarks = Vec::new();
+    let mut remarks: Vec<String> = result.caution.iter().cloned().collect();
     for group in 1.. {
         let members: Vec<&Answer> = result.answers.iter().filter(|answer| answer.group == Some(group)).collect();
         let Some(edge) = members.first().and_then(|first| first.weakest_prediction()) else { break };

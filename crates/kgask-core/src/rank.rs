@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kgask_compute::Device;
+use kgask_compute::{Device, RankCount};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
@@ -80,12 +80,77 @@ pub struct LinkMetrics {
     /// Over both directions of every triple.
     #[serde(flatten)]
     pub overall: Metrics,
-    /// The same for each relation that has a triple.
+    /// The mean of the relations' MRRs, in which a rare relation counts as much as a common one.
+    #[serde(default)]
+    pub mrr_by_relation: f64,
+    /// The metrics of each relation that has a triple.
     pub relations: BTreeMap<String, Metrics>,
     /// Triples that were not scored, because training never saw their relation or one of their entities.
     pub skipped: usize,
     /// The entities of the split that training never saw.
     pub unseen_entities: usize,
+}
+
+/// What held-out edges are ranked by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Score {
+    /// The probability that `ask` uses, from vectors and paths.
+    #[default]
+    Model,
+    /// The ComplEx score alone, as papers report it.
+    Raw,
+}
+
+/// The tails to rank in one row.
+pub(crate) struct HeldOut<'a> {
+    pub directed: Directed,
+    pub row: EdgeRow<'a>,
+    pub tails: &'a [EntityId],
+}
+
+/// A way to score edges.
+pub(crate) trait Ranker {
+    /// Ranks each row's tails among the entities of the range that have no edge from its head. All rows have one range.
+    /// `report` is told how many more rows are about to be ranked.
+    fn rank(
+        &self,
+        rows: &[HeldOut],
+        report: &mut dyn FnMut(usize) -> Result<()>,
+    ) -> Result<Vec<Vec<Option<RankCount>>>>;
+}
+
+/// Ranks by the raw ComplEx score.
+pub(crate) struct Raw<'a> {
+    pub graph: &'a Graph,
+    pub embedding: &'a Embedding,
+    pub device: Device,
+}
+
+impl Ranker for Raw<'_> {
+    fn rank(
+        &self,
+        rows: &[HeldOut],
+        report: &mut dyn FnMut(usize) -> Result<()>,
+    ) -> Result<Vec<Vec<Option<RankCount>>>> {
+        let Self { graph, embedding, device } = *self;
+        let (mut scan, mut ranks) = (embedding.scan(device, graph.range(rows[0].directed))?, Vec::new());
+        for some in rows.chunks(scan.rows_in_a_moment()) {
+            report(some.len())?;
+            let row = |held: &HeldOut| {
+                embedding.row(
+                    graph,
+                    held.directed,
+                    held.row.head,
+                    graph.tails(held.directed, held.row.head, Split::EVERYTHING),
+                )
+            };
+            let tails: Vec<&[u32]> = some.iter().map(|held| EntityId::raw(held.tails)).collect();
+            ranks.extend(scan.ranks(&some.iter().map(row).collect::<Vec<_>>(), &tails)?);
+        }
+        Ok(ranks)
+    }
 }
 
 /// Held-out tails to rank, by row.
@@ -131,38 +196,32 @@ impl<'a> Probe<'a> {
     }
 
     /// The filtered rank of each tail among all entities, by directed relation.
-    fn ranks(
-        &self,
-        embedding: &Embedding,
-        device: Device,
-        observer: &dyn Observer,
-    ) -> Result<BTreeMap<Directed, Vec<f64>>> {
-        let graph = self.graph;
-        let directions: Vec<Directed> =
-            self.rows.iter().filter(|(_, rows)| !rows.is_empty()).map(|(&key, _)| key).collect();
-        let (mut ranks, mut cells, all_cells) = (BTreeMap::<Directed, Vec<f64>>::new(), 0, self.cells());
-        embedding.for_each_range(device, graph, &directions, |scan, directions| {
-            let held: Vec<_> = directions
-                .iter()
-                .flat_map(|&directed| self.rows[&directed].iter().map(move |row| (directed, row)))
-                .collect();
-            for held in held.chunks(scan.rows_in_a_moment()) {
-                observer.progress("ranking", cells as f64 / all_cells as f64)?;
-                let rows: Vec<_> = (held.iter())
-                    .map(|&(directed, (row, _))| embedding.row(graph, directed, row.head, row.up_to(Split::EVERYTHING)))
-                    .collect();
-                let tails: Vec<_> = held.iter().map(|(_, (_, tails))| EntityId::raw(tails)).collect();
-                for (&(directed, (row, _)), counts) in held.iter().zip(scan.ranks(&rows, &tails)?) {
-                    let rank = |count: Option<kgask_compute::RankCount>| match count {
-                        Some(count) => mean_rank(count.ahead as usize, count.tied as usize),
-                        None => self.last_rank(directed, *row),
-                    };
-                    ranks.entry(directed).or_default().extend(counts.into_iter().map(rank));
-                    cells += graph.range(directed).len();
-                }
+    fn ranks(&self, ranker: &dyn Ranker, observer: &dyn Observer) -> Result<BTreeMap<Directed, Vec<f64>>> {
+        let mut by_range: BTreeMap<usize, Vec<HeldOut>> = BTreeMap::new();
+        for (&directed, rows) in self.rows.iter().filter(|(directed, _)| !self.graph.range(**directed).is_empty()) {
+            for (row, tails) in rows {
+                by_range.entry(self.graph.range_index(directed)).or_default().push(HeldOut {
+                    directed,
+                    row: *row,
+                    tails,
+                });
             }
-            Ok(())
-        })?;
+        }
+        let (mut ranks, mut cells, all_cells) = (BTreeMap::<Directed, Vec<f64>>::new(), 0, self.cells());
+        for rows in by_range.values() {
+            let mut report = |count: usize| {
+                observer.progress("ranking", cells as f64 / all_cells as f64)?;
+                cells += count * self.graph.range(rows[0].directed).len();
+                Ok(())
+            };
+            for (held, counts) in rows.iter().zip(ranker.rank(rows, &mut report)?) {
+                let rank = |count: Option<RankCount>| match count {
+                    Some(count) => mean_rank(count.ahead as usize, count.tied as usize),
+                    None => self.last_rank(held.directed, held.row),
+                };
+                ranks.entry(held.directed).or_default().extend(counts.into_iter().map(rank));
+            }
+        }
         Ok(ranks)
     }
 
@@ -178,12 +237,12 @@ impl<'a> Probe<'a> {
 
     /// The mean reciprocal rank.
     pub fn mrr(&self, embedding: &Embedding, device: Device) -> Result<f64> {
-        let ranks = self.ranks(embedding, device, SILENT)?;
+        let ranks = self.ranks(&Raw { graph: self.graph, embedding, device }, SILENT)?;
         Ok(Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), 0).mrr)
     }
 }
 
-/// Ranks both ends of every triple of `split`, filtered with all splits.
+/// Ranks both ends of every triple of `split` by its raw score, filtered with all splits.
 pub fn link_metrics(
     graph: &Graph,
     embedding: &Embedding,
@@ -191,7 +250,17 @@ pub fn link_metrics(
     device: Device,
     observer: &dyn Observer,
 ) -> Result<LinkMetrics> {
-    let ranks = Probe::new(graph, split).ranks(embedding, device, observer)?;
+    link_metrics_by(graph, &Raw { graph, embedding, device }, split, observer)
+}
+
+/// The same for any way to score edges.
+pub(crate) fn link_metrics_by(
+    graph: &Graph,
+    ranker: &dyn Ranker,
+    split: Split,
+    observer: &dyn Observer,
+) -> Result<LinkMetrics> {
+    let ranks = Probe::new(graph, split).ranks(ranker, observer)?;
     let (mut scored, mut held_out) = (vec![0; graph.relations().len()], 0);
     let mut unseen = hashbrown::HashSet::new();
     for triple in graph.triples(split) {
@@ -204,9 +273,10 @@ pub fn link_metrics(
         .relations()
         .filter(|(id, _)| scored[id.index()] > 0)
         .map(|(id, relation)| (relation.name.clone(), Metrics::of_ranks(&both_ways(&ranks, id), scored[id.index()])));
-    let count = scored.iter().sum();
+    let (relations, count): (BTreeMap<String, Metrics>, _) = (relations.collect(), scored.iter().sum());
     Ok(LinkMetrics {
-        relations: relations.collect(),
+        mrr_by_relation: Metrics::mean(relations.values().copied()).mrr,
+        relations,
         overall: Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), count),
         skipped: held_out - count,
         unseen_entities: unseen.len(),
@@ -225,7 +295,7 @@ pub(crate) fn sampled_relation_metrics(
         thin(rows.iter_mut(), most, &mut rng(0, Stream::Probe, 1 + directed.index()));
         rows.retain(|(_, tails)| !tails.is_empty());
     }
-    let ranks = probe.ranks(embedding, Device::Cpu(embedding.cpu), observer)?;
+    let ranks = probe.ranks(&Raw { graph, embedding, device: Device::Cpu(embedding.cpu) }, observer)?;
     let of_relation = |(id, relation): (RelationId, &Relation)| {
         let both = both_ways(&ranks, id);
         (!both.is_empty()).then(|| (relation.name.clone(), Metrics::of_ranks(&both, both.len())))

@@ -81,7 +81,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Outcome<Self> {
-        Ok(Self(Job::default().run(py, |_| kgask_core::Model::load_copy(&path))?.into()))
+        Ok(Self(Job::default().run(py, |_| kgask_core::Model::load(&path))?.into()))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
@@ -130,8 +130,8 @@ impl Model {
     }
 
     fn evaluate_links(&self, py: Python, job: &Job, settings: &str) -> Outcome<String> {
-        let (split, device): (Option<Split>, _) = options(settings)?;
-        job.run(py, |observer| Ok(json(&self.0.evaluate_links(split, device, observer)?)))
+        let (split, score, device): (Option<Split>, _, _) = options(settings)?;
+        job.run(py, |observer| Ok(json(&self.0.evaluate_links(split, score, device, observer)?)))
     }
 
     /// The queries are a file, or else `lines`.

@@ -13,5 +13,5 @@ mod trainer;
 
 pub use isa::Cpu;
 pub use math::sigmoid;
-pub use scan::{CpuScan, Packed};
+pub use scan::{CpuScan, Leaders, Packed, Selection};
 pub(crate) use trainer::CpuTrainer;

@@ -1,8 +1,6 @@
 //! Statistics of whole rows of scores on the CPU.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
@@ -13,7 +11,7 @@ use crate::cpu::math::{exp, fold_lanes, greater};
 use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack, set_column};
 use crate::device::Result;
 use crate::entities::{Entities, parts};
-use crate::scan::{Maxima, Positions, RankCount, Row, RowSoftmax, Scan};
+use crate::scan::{Positions, RankCount, Row, RowSoftmax, Scan};
 
 /// Candidates as a matrix, in the form that one set of kernels multiplies.
 pub struct Packed {
@@ -29,6 +27,30 @@ pub struct CpuScan<'a> {
     candidates: &'a [u32],
     packed: Arc<Packed>,
 }
+
+/// Which candidates of each row [`CpuScan::leaders`] lists, by score + `row_bias[row]` + `column_bias[candidate]`.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the formula has the biases")]
+pub struct Selection<'a> {
+    pub row_bias: &'a [f32],
+    pub column_bias: &'a [f32],
+    /// Every candidate that may exceed this is listed.
+    pub threshold: f32,
+    /// So are this many of the best, however low they are.
+    pub least: usize,
+}
+
+/// The best candidates of one row, among those that are not known.
+pub struct Leaders {
+    /// Their ascending places among the candidates.
+    pub positions: Vec<u32>,
+    /// No other candidate exceeds this, even when it is scored in full precision.
+    pub rest: f32,
+}
+
+/// Rounding a query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
+const ROUNDING: f32 = 1.05 / 256.0;
+const BIAS_ROUNDING: f32 = 1e-4;
 
 /// A row of scores in blocks; −∞ stands for what is set aside, and pads the end.
 type Scores = [[f32; PANEL]];
@@ -82,6 +104,23 @@ impl<'a> CpuScan<'a> {
         dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, new_state, |state, at, scores| {
             vectorized!(isa, visit(state, at, &mut scores.as_flattened_mut()[..self.candidates.len()]))
         }).1)
+    }
+
+    /// The best candidates of each row.
+    pub fn leaders(&self, rows: &[Row], selection: Selection) -> Vec<Leaders> {
+        let Selection { row_bias, column_bias, threshold, least } = selection;
+        dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
+            self.set_aside(scores, rows[at].known);
+            let bias = row_bias[at] + BIAS_ROUNDING;
+            vectorized!(isa, {
+                let slack = ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
+                let cells = scores.as_flattened_mut().iter_mut().zip(column_bias).zip(&self.packed.norms);
+                for ((score, column_bias), norm) in cells {
+                    *score += bias + column_bias + slack * norm;
+                }
+                select(scores, least, threshold)
+            })
+        }).0)
     }
 
     #[inline(always)]
@@ -183,7 +222,7 @@ impl Scan for CpuScan<'_> {
         Ok(dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
             let own: Vec<_> = tails[at].iter().map(|&tail| self.score(scores, tail)).collect();
             self.set_aside(scores, rows[at].known);
-            own.into_iter().map(|own| own.map(|own| vectorized!(isa, count_rank(scores, own)))).collect()
+            own.into_iter().map(|own| own.map(|own| vectorized!(isa, RankCount::of(own, scores.as_flattened())))).collect()
         }).0))
     }
 
@@ -191,39 +230,6 @@ impl Scan for CpuScan<'_> {
         Ok(dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, || (), |(), at, scores| {
             vectorized!(isa, self.softmax(isa, &rows[at], scores, draws[at], offsets[at]))
         }).0))
-    }
-
-    fn maxima(
-        &mut self,
-        rows: &[Row],
-        row_bias: &[f32],
-        column_bias: &[f32],
-        threshold: f32,
-        most_cells: usize,
-    ) -> Result<Maxima> {
-        let norms = &self.packed.norms;
-        let lowest = || vec![f32::NEG_INFINITY; self.candidates.len()];
-        let listed = AtomicUsize::new(0);
-        let (by_row, partial) = dispatch!(self.packed.cpu, isa => self.map_rows(isa, rows, lowest, |columns, at, scores| {
-            self.set_aside(scores, rows[at].known);
-            let bias = row_bias[at] + Maxima::BIAS_ROUNDING;
-            vectorized!(isa, {
-                let slack = Maxima::ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
-                let cells = scores.as_flattened_mut().iter_mut().zip(columns).zip(column_bias).zip(norms);
-                for (((score, most), column_bias), norm) in cells {
-                    *score += bias + column_bias + slack * norm;
-                    *most = greater(*most, *score);
-                }
-                let most = maximum(scores);
-                let has_room = listed.load(Relaxed) <= most_cells;
-                let above = if most > threshold && has_room { positions_above(scores, threshold) } else { Vec::new() };
-                listed.fetch_add(above.len(), Relaxed);
-                (most, above)
-            })
-        }));
-        let (row_maxima, above) = by_row.into_iter().unzip();
-        let columns = partial.into_iter().fold(lowest(), |a, b| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect());
-        Ok(Maxima { rows: row_maxima, columns, above: (listed.into_inner() <= most_cells).then_some(above) })
     }
 }
 
@@ -238,24 +244,41 @@ fn maximum(scores: &Scores) -> f32 {
     fold_lanes(lanes, greater)
 }
 
+/// Selects from a row of upper bounds.
 #[inline(always)]
-fn positions_above(scores: &Scores, threshold: f32) -> Vec<u32> {
-    let mut positions = Vec::new();
-    for (first, block) in (0..).step_by(PANEL).zip(scores) {
-        if block.iter().fold(false, |any, &score| any | (score > threshold)) {
-            positions
-                .extend((first..).zip(block).filter(|&(_, &score)| score > threshold).map(|(position, _)| position));
+fn select(bounds: &Scores, least: usize, threshold: f32) -> Leaders {
+    let mut block_maxima = Vec::with_capacity(bounds.len());
+    for block in bounds {
+        block_maxima.push(fold_lanes(*block, greater));
+    }
+    // If more than `least` blocks reach a value, no lower value is among the first `least + 1`.
+    let mut lowest = f32::MIN;
+    if block_maxima.len() > least {
+        lowest = lowest.max(*block_maxima.clone().select_nth_unstable_by(least, |a, b| b.total_cmp(a)).1);
+    }
+    let lowest = lowest.min(threshold).max(f32::MIN);
+
+    let (mut high, mut rest) = (Vec::new(), f32::NEG_INFINITY);
+    for (number, (block, &most)) in bounds.iter().zip(&block_maxima).enumerate() {
+        if most < lowest {
+            rest = greater(rest, most);
+            continue;
+        }
+        for (lane, &bound) in block.iter().enumerate() {
+            if bound >= lowest {
+                high.push((number * PANEL + lane) as u32);
+            } else {
+                rest = greater(rest, bound);
+            }
         }
     }
-    positions
-}
-
-#[inline(always)]
-fn count_rank(scores: &Scores, own: f32) -> RankCount {
-    let (mut ahead, mut tied) = (0, 0);
-    for &score in scores.as_flattened() {
-        ahead += u32::from(score > own);
-        tied += u32::from(score == own);
+    let bound = |position: u32| bounds.as_flattened()[position as usize];
+    let kept = high.iter().filter(|&&position| bound(position) > threshold).count().max(least);
+    if kept < high.len() {
+        let next = *high.select_nth_unstable_by(kept, |&a, &b| bound(b).total_cmp(&bound(a)).then(a.cmp(&b))).1;
+        rest = greater(rest, bound(next));
+        high.truncate(kept);
+        high.sort_unstable();
     }
-    RankCount { ahead, tied }
+    Leaders { positions: high, rest }
 }

@@ -7,10 +7,9 @@ use super::launch::Grid::{Blocks, Threads};
 use super::launch::Matrix;
 use super::memory::{Address, Buffer, with_slack};
 use super::{Gpu, padded};
-use crate::complex::norm;
 use crate::device::Result;
 use crate::entities::{Entities, Word};
-use crate::scan::{Maxima, Positions, RankCount, Row, RowSoftmax, Scan};
+use crate::scan::{Positions, RankCount, Row, RowSoftmax, Scan};
 
 /// As in `scan.cu`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,8 +37,6 @@ struct Scored {
     /// The cells that were asked for, and the scores that they had.
     cells: Buffer<u64>,
     values: Buffer<f32>,
-    /// The length of each row's query.
-    norms: Vec<f32>,
 }
 
 /// Words in a row of the packed matrices.
@@ -93,9 +90,8 @@ impl<'a> GpuScan<'a> {
         let pack = |(words, row): (&mut [Word], &Row)| {
             let query = entities.query(row.head, row.relation);
             Entities::round(&query, &mut words[..dim]);
-            norm(&query)
         };
-        let norms = words.par_chunks_mut(width).zip(rows).with_min_len(16).map(pack).collect();
+        words.par_chunks_mut(width).zip(rows).with_min_len(16).for_each(pack);
         let mut aside = Vec::new();
         for (at, row) in rows.iter().enumerate() {
             let columns = row.known.iter().chain(&row.excluded).filter_map(|&entity| self.positions.of(entity));
@@ -113,33 +109,7 @@ impl<'a> GpuScan<'a> {
             gpu.launch("read_cells", Threads(count), &[&scores, &cells.address(), &count, &values.address()])?;
             gpu.launch("set_aside", Threads(aside.len()), &[&scores, &aside_cells.address(), &aside.len()])?;
         }
-        Ok(Scored { scores, cells, values, norms })
-    }
-
-    /// For each of the rows of `bounds`, its ascending columns above `threshold`, of which there are `counts`.
-    fn list_above(&self, bounds: Address<f32>, threshold: f32, counts: &[u32]) -> Result<Vec<Vec<u32>>> {
-        let (gpu, (columns, stride), mut total) = (self.gpu, self.columns(), 0);
-        let start = |&count: &u32| {
-            total += u64::from(count);
-            total - u64::from(count)
-        };
-        let starts: Vec<u64> = counts.iter().map(start).collect();
-        let (places, listed) = (Buffer::of(gpu, &starts)?, Buffer::<u32>::zeros(gpu, total as usize)?);
-        // SAFETY: the counts are of these bounds and this threshold.
-        unsafe {
-            gpu.launch(
-                "list_above",
-                Blocks(counts.len()),
-                &[&bounds, &columns, &stride, &threshold, &places.address(), &listed.address()],
-            )
-        }?;
-        let listed = listed.read(0..total as usize)?;
-        let sorted = |(&start, &count): (&u64, &u32)| {
-            let mut own = listed[start as usize..][..count as usize].to_vec();
-            own.sort_unstable();
-            own
-        };
-        Ok(starts.iter().zip(counts).map(sorted).collect())
+        Ok(Scored { scores, cells, values })
     }
 }
 
@@ -154,7 +124,7 @@ impl Scan for GpuScan<'_> {
             let cells_of = |at: usize| tails[at].iter().map(|&tail| self.cell(at, &rows[at], tail)).collect();
             let by_row: Vec<Vec<Option<u64>>> = (0..rows.len()).map(cells_of).collect();
             let wanted: Vec<u64> = by_row.iter().flatten().flatten().copied().collect();
-            let Scored { scores, cells, values, .. } = self.score(rows, &wanted)?;
+            let Scored { scores, cells, values } = self.score(rows, &wanted)?;
             let counts = Buffer::<[u32; 2]>::zeros(gpu, wanted.len())?;
             // SAFETY: there is a cell, a value and a pair of counts for each block.
             unsafe {
@@ -200,60 +170,5 @@ impl Scan for GpuScan<'_> {
             }
         }
         Ok(softmaxes)
-    }
-
-    fn maxima(
-        &mut self,
-        rows: &[Row],
-        row_bias: &[f32],
-        column_bias: &[f32],
-        threshold: f32,
-        most_cells: usize,
-    ) -> Result<Maxima> {
-        let (gpu, entities, (columns, stride)) = (self.gpu, self.entities, self.columns());
-        let norms: Vec<f32> = self.candidates.par_iter().map(|&id| norm(&entities.vector(id))).collect();
-        let (column_bias, column_norms) = (Buffer::of(gpu, &column_bias[..columns])?, Buffer::of(gpu, &norms)?);
-        let by_column = Buffer::of(gpu, &vec![f32::NEG_INFINITY; columns])?;
-        let (mut by_row, mut above, mut listed) = (Vec::with_capacity(rows.len()), Some(Vec::new()), 0);
-        for rows in rows.chunks(rows_at_once(columns)) {
-            let (Scored { scores, norms, .. }, count) = (self.score(rows, &[])?, rows.len());
-            let bias: Vec<f32> =
-                row_bias[by_row.len()..][..count].iter().map(|it| it + Maxima::BIAS_ROUNDING).collect();
-            let slack: Vec<f32> = norms.iter().map(|norm| Maxima::ROUNDING * norm).collect();
-            let (bias, slack) = (Buffer::of(gpu, &bias)?, Buffer::of(gpu, &slack)?);
-            let (maxima, counts) = (Buffer::<f32>::zeros(gpu, count)?, Buffer::<u32>::zeros(gpu, count)?);
-            // SAFETY: each array has a number for each row, or for each column.
-            unsafe {
-                gpu.launch(
-                    "bound_rows",
-                    Blocks(count),
-                    &[
-                        &scores,
-                        &columns,
-                        &stride,
-                        &bias.address(),
-                        &slack.address(),
-                        &column_bias.address(),
-                        &column_norms.address(),
-                        &threshold,
-                        &maxima.address(),
-                        &counts.address(),
-                    ],
-                )?;
-                gpu.launch(
-                    "bound_columns",
-                    Threads(columns),
-                    &[&scores, &count, &columns, &stride, &by_column.address()],
-                )?;
-            }
-            by_row.extend(maxima.read(0..count)?);
-            let counts = counts.read(0..count)?;
-            listed += counts.iter().map(|&count| count as usize).sum::<usize>();
-            above = above.filter(|_| listed <= most_cells);
-            if let Some(above) = &mut above {
-                above.extend(self.list_above(scores, threshold, &counts)?);
-            }
-        }
-        Ok(Maxima { rows: by_row, columns: by_column.read(0..columns)?, above })
     }
 }

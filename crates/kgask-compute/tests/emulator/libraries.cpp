@@ -155,7 +155,7 @@ static Kernel taking_arguments(void (*kernel)(Parameters...)) {
 static std::map<std::string, Kernel> KERNELS = {
     NAMED(pack_candidates), NAMED(pack_queries),      NAMED(softmax_slopes), NAMED(add_factor_gradients), NAMED(descend),
     NAMED(move_averages),   NAMED(round_for_storage), NAMED(read_cells),     NAMED(set_aside),            NAMED(count_ranks),
-    NAMED(bound_rows),      NAMED(draw_from_softmax), NAMED(bound_columns),  NAMED(list_above),
+    NAMED(draw_from_softmax),
 };
 
 CALL cuModuleLoadData(void **module, const Elf64_Ehdr *image) {

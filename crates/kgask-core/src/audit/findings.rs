@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::pairs::Pairs;
-use super::symmetry::one_way_evidence;
+use super::symmetry::{is_hardly_mirrored, is_mostly_mirrored, one_way_evidence};
 use crate::control::{Observer, counted, grouped, some};
 use crate::graph::{Graph, Relation, RelationId, Split};
 
@@ -109,9 +109,7 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
             names[..names.len().min(8)].join(",")
         )
     };
-    let mirrored = relations(&|id, relation| {
-        !relation.symmetric && relation.edges() >= 10 && 4 * pairs.mirrored[id.index()] >= relation.edges()
-    });
+    let mirrored = relations(&|id, relation| is_mostly_mirrored(relation, pairs.mirrored[id.index()]));
     add(
         !mirrored.is_empty(),
         Topic::MostlyMirrored,
@@ -120,9 +118,8 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
         &declare(&mirrored),
     );
 
-    let unmirrored = graph
-        .relations()
-        .filter(|(id, relation)| !relation.symmetric && 200 * pairs.mirrored[id.index()] <= relation.edges());
+    let unmirrored =
+        graph.relations().filter(|(id, relation)| is_hardly_mirrored(relation, pairs.mirrored[id.index()]));
     let evidence = |(id, relation): (RelationId, &Relation)| {
         one_way_evidence(graph, id).map(|why| (relation.name.clone(), format!("{} ({why})", relation.name)))
     };

@@ -11,6 +11,7 @@ pub use findings::{Finding, Topic};
 pub(crate) use findings::{findings, warn};
 pub use pairs::{Leak, Overlap};
 use serde::{Deserialize, Serialize};
+pub(crate) use symmetry::lacks_mirrors;
 
 use self::pairs::Pairs;
 use crate::graph::{Graph, Split};

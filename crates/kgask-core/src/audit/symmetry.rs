@@ -2,12 +2,38 @@
 
 use std::cmp::Ordering;
 
-use crate::graph::{Graph, RelationId, Split};
+use crate::graph::{Graph, Pair, Relation, RelationId, Split};
 
 /// Fewer edges than this can be in order, or lack mirrors, by chance.
 const FEWEST_EDGES: usize = 20;
 const SYMMETRIC_WORDS: [&str; 8] =
     ["interact", "resembl", "similar", "covar", "coexpress", "same_as", "sameas", "homolog"];
+
+/// `mirrored` is how many of its pairs are stored both ways.
+pub(super) fn is_mostly_mirrored(relation: &Relation, mirrored: usize) -> bool {
+    !relation.symmetric && relation.edges() >= 10 && 4 * mirrored >= relation.edges()
+}
+
+pub(super) fn is_hardly_mirrored(relation: &Relation, mirrored: usize) -> bool {
+    !relation.symmetric && 200 * mirrored <= relation.edges()
+}
+
+/// Whether the audit would advise declaring the relation symmetric. Mirrored pairs are estimated from a sample.
+pub(crate) fn lacks_mirrors(graph: &Graph, id: RelationId) -> bool {
+    const SAMPLED_EDGES: usize = 4000;
+    let relation = graph.relation(id);
+    if relation.symmetric || graph.range_index(id.forward()) != graph.range_index(id.backward()) {
+        return false;
+    }
+    let step = relation.edges().div_ceil(SAMPLED_EDGES);
+    let is_mirrored = |Pair { head, tail }: &Pair| {
+        head != tail && graph.row(id.forward(), *tail).is_some_and(|row| row.contains(*head, Split::EVERYTHING))
+    };
+    let edges = Split::ALL.into_iter().flat_map(|split| graph.pairs(id, split));
+    let mirrored = edges.step_by(step).filter(is_mirrored).count() * step / 2;
+    is_mostly_mirrored(relation, mirrored)
+        || is_hardly_mirrored(relation, mirrored) && one_way_evidence(graph, id).is_some()
+}
 
 /// Why a relation within one kind that has no mirrored pair looks symmetric, if it does.
 pub(super) fn one_way_evidence(graph: &Graph, id: RelationId) -> Option<&'static str> {

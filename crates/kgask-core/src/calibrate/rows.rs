@@ -1,78 +1,75 @@
-//! The softmax of each row of edges: its normaliser, and some draws from it.
+//! The softmax of each row of scores: its normaliser, and some draws from it.
 //!
-//! Scoring every row against its whole kind is quadratic. So a very large kind is stood in for by two uniform samples:
-//! one for the normalisers that describe rows, and one to draw from. A single one would tell a drawn pair's features
-//! that it was drawn.
+//! Scoring every row against its whole kind is quadratic. So two uniform samples stand in for a very large kind: the
+//! normalisers come from the first sample, and the draws from the second. If one sample served both, a drawn pair would
+//! have raised its own row's normaliser, and the fit would learn from that.
 
-use kgask_compute::{Device, RowSoftmax};
-use rand::Rng;
+use kgask_compute::{Device, Row, RowSoftmax};
+use rand::Rng as _;
 use rand::seq::index;
 use rayon::prelude::*;
 
-use crate::control::{Observer, Result, Stream, rng};
+use super::Terms;
+use crate::control::limits::Sampling;
+use crate::control::{Observer, Result, Rng, Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{Directed, EdgeRow, EntityId, Graph, RelationId, Split};
+use crate::graph::{Directed, EdgeRow, EntityId, Graph, Pair, Split};
 
 /// Roughly how many pairs are drawn from softmaxes.
 const DRAWS: f32 = 400_000.0;
-
-/// A range of more than `above` entities is stood in for by samples of `size`.
-#[derive(Clone, Copy)]
-pub(crate) struct Sampling {
-    pub above: usize,
-    pub size: usize,
-}
-
-impl Sampling {
-    pub const USUAL: Self = Self { above: 1 << 16, size: 1 << 13 };
-
-    /// How many entities of such a range a row is scored against at once.
-    pub fn scored(self, range: usize) -> usize {
-        if range > self.above { self.size } else { range }
-    }
-}
+const MOST_DRAWS_PER_EDGE: f32 = 8.0;
+/// How far below the whole row's log-sum-exp that of its unknown tails may count.
+const LOWEST_UNKNOWN_SHARE: f32 = -20.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Statistic {
-    /// The log-sum-exp over the range, and the same without the training tails.
-    pub all: f32,
-    pub unknown: f32,
-    /// The mean number of draws, and the log-sum-exp of what they were drawn from.
+    /// The log-sum-exp over the range.
+    all: f32,
+    /// The same without the tails that were learned.
+    unknown: f32,
+    /// The mean number of draws.
     pub draws: f32,
+    /// The log-sum-exp of what they were drawn from.
     pub drawn_from: f32,
 }
 
-pub(super) struct RowStatistics {
+/// What the rows of one embedding look like.
+pub(crate) struct RowStatistics {
+    learned: Split,
     /// For each row of the graph's edges.
-    pub rows: Vec<Statistic>,
-    /// For each relation, the heads and tails drawn from softmaxes.
-    pub drawn: Vec<Vec<(EntityId, EntityId)>>,
+    pub(super) rows: Vec<Statistic>,
+    /// For each relation, the pairs that were drawn from softmaxes.
+    pub(super) drawn: Vec<Vec<Pair>>,
     /// For each range that is sampled, the ascending entities that can be drawn.
     pools: Vec<Option<Vec<EntityId>>>,
 }
 
+/// A row that has a learned edge.
+#[derive(Clone, Copy)]
+struct Learned<'a> {
+    directed: Directed,
+    row: EdgeRow<'a>,
+    tails: &'a [EntityId],
+    /// How many pairs to draw from it on average.
+    draws: f32,
+}
+
 impl RowStatistics {
+    /// For an embedding that has learned the splits up to `learned`.
     pub fn measure(
         graph: &Graph,
         embedding: &Embedding,
+        learned: Split,
         device: Device,
         sampling: Sampling,
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let trained = |directed: Directed| graph.rows(directed).filter(|row| !row.only(Split::Train).is_empty());
-        let mut by_range: Vec<Vec<(Directed, EdgeRow)>> = vec![Vec::new(); graph.ranges.len()];
-        for directed in graph.directions() {
-            by_range[graph.range_index(directed)].extend(trained(directed).map(|row| (directed, row)));
-        }
+        let by_range = learned_rows(graph, learned);
         let work = |range: usize| by_range[range].len() * sampling.scored(graph.ranges.get(range).len());
         let (total_work, mut work_done) = ((0..by_range.len()).map(work).sum::<usize>(), 0);
-        // Each relation has its own fit, so rare ones get more than their share of the draws.
-        let roots: f32 = graph.relations().map(|(_, relation)| (relation.counts[0] as f32).sqrt()).sum();
-        let draws_per_edge =
-            |id: RelationId| (DRAWS / 2.0 / roots / (graph.relation(id).counts[0] as f32).sqrt()).min(8.0);
-
         let mut statistics = Self {
+            learned,
             rows: vec![Statistic::default(); graph.edges.row_count()],
             drawn: vec![Vec::new(); graph.relations().len()],
             pools: vec![None; by_range.len()],
@@ -80,44 +77,21 @@ impl RowStatistics {
         let mut random = rng(seed, Stream::Calibration, 0);
         for (number, all) in by_range.iter().enumerate().filter(|(_, all)| !all.is_empty()) {
             let range = graph.ranges.get(number);
-            let [pool, describing] = [(); 2].map(|()| {
-                let sample =
-                    (range.len() > sampling.above).then(|| index::sample(&mut random, range.len(), sampling.size))?;
-                let mut sample: Vec<EntityId> = sample.iter().map(|at| range[at]).collect();
-                sample.sort_unstable();
-                Some(sample)
-            });
+            let pool = stand_in(range, sampling, &mut random);
+            let describing = stand_in(range, sampling, &mut random);
             let mut drawing = embedding.scan(device, pool.as_deref().unwrap_or(range))?;
             let mut describing = describing.as_deref().map(|sample| embedding.scan(device, sample)).transpose()?;
             for some in all.chunks(drawing.rows_in_a_moment()) {
-                let rows: Vec<_> = some
-                    .iter()
-                    .map(|&(directed, row)| embedding.row(graph, directed, row.head, row.only(Split::Train)))
-                    .collect();
-                let draws: Vec<f32> = some
-                    .iter()
-                    .map(|(directed, row)| draws_per_edge(directed.relation) * row.only(Split::Train).len() as f32)
-                    .collect();
+                let rows: Vec<Row> =
+                    some.iter().map(|it| embedding.row(graph, it.directed, it.row.head, it.tails)).collect();
+                let draws: Vec<f32> = some.iter().map(|it| it.draws).collect();
                 let offsets: Vec<f32> = some.iter().map(|_| random.random()).collect();
-                for ((&(directed, row), softmax), draws) in
-                    some.iter().zip(drawing.softmaxes(&rows, &draws, &offsets)?).zip(draws)
-                {
-                    let (all, unknown) = (softmax.all, softmax.unknown);
-                    statistics.rows[row.index] = Statistic { all, unknown, draws, drawn_from: unknown };
-                    let triples = softmax.drawn.into_iter().map(|other| directed.triple(row.head, EntityId(other)));
-                    statistics.drawn[directed.relation.index()]
-                        .extend(triples.map(|triple| (triple.head, triple.tail)));
+                for (&row, softmax) in some.iter().zip(drawing.softmaxes(&rows, &draws, &offsets)?) {
+                    statistics.record(row, softmax);
                 }
                 if let Some(sample) = &mut describing {
                     let softmaxes = sample.softmaxes(&rows, &vec![0.0; rows.len()], &vec![1.0; rows.len()])?;
-                    let estimate = |(&(directed, row), softmax): (&(Directed, EdgeRow), RowSoftmax)| {
-                        let unknown = softmax.unknown + (range.len() as f32 / sampling.size as f32).ln();
-                        let known = embedding.scores(row.head, embedding.relation(directed), row.only(Split::Train));
-                        (row.index, RowSoftmax::new(unknown, &known, Vec::new()).all, unknown)
-                    };
-                    for (row, all, unknown) in some.par_iter().zip(softmaxes).map(estimate).collect::<Vec<_>>() {
-                        (statistics.rows[row].all, statistics.rows[row].unknown) = (all, unknown);
-                    }
+                    statistics.scale_up(embedding, some, softmaxes, range.len() as f32 / sampling.size as f32);
                 }
                 work_done += some.len() * sampling.scored(range.len());
                 observer.progress("calibrating", work_done as f64 / total_work as f64)?;
@@ -128,8 +102,74 @@ impl RowStatistics {
         Ok(statistics)
     }
 
+    fn record(&mut self, Learned { directed, row, draws, .. }: Learned, softmax: RowSoftmax) {
+        let RowSoftmax { all, unknown, drawn } = softmax;
+        self.rows[row.index] = Statistic { all, unknown, draws, drawn_from: unknown };
+        for other in drawn {
+            self.drawn[directed.relation.index()].push(directed.pair(row.head, EntityId(other)));
+        }
+    }
+
+    /// Replaces the rows' normalisers with estimates from a sample, whose members each stand for `factor` entities.
+    fn scale_up(&mut self, embedding: &Embedding, rows: &[Learned], of_sample: Vec<RowSoftmax>, factor: f32) {
+        let estimate = |(it, softmax): (&Learned, RowSoftmax)| {
+            let known = embedding.scores(it.row.head, embedding.relation(it.directed), it.tails);
+            RowSoftmax::new(softmax.unknown + factor.ln(), &known, Vec::new())
+        };
+        let estimates: Vec<RowSoftmax> = rows.par_iter().zip(of_sample).map(estimate).collect();
+        for (it, estimate) in rows.iter().zip(estimates) {
+            let statistic = &mut self.rows[it.row.index];
+            (statistic.all, statistic.unknown) = (estimate.all, estimate.unknown);
+        }
+    }
+
+    /// The terms of the end that has this row of edges, for an edge with this raw score.
+    pub(super) fn terms(&self, row: Option<EdgeRow>, score: f32) -> Terms {
+        let always = Terms { score, constant: 1.0, ..Terms::default() };
+        let Some(row) = row.filter(|row| !row.up_to(self.learned).is_empty()) else {
+            return Terms { no_edge: 1.0, ..always };
+        };
+        let Statistic { all, unknown, .. } = self.rows[row.index];
+        Terms {
+            normaliser: all,
+            unknown_share: (unknown - all).max(LOWEST_UNKNOWN_SHARE),
+            degree: (row.up_to(self.learned).len() as f32).ln_1p(),
+            ..always
+        }
+    }
+
     /// Whether the rows of `directed` could have drawn `entity`.
-    pub fn can_draw(&self, graph: &Graph, directed: Directed, entity: EntityId) -> bool {
+    pub(super) fn can_draw(&self, graph: &Graph, directed: Directed, entity: EntityId) -> bool {
         self.pools[graph.range_index(directed)].as_ref().is_none_or(|pool| pool.binary_search(&entity).is_ok())
     }
+}
+
+/// For each range, the rows that reach it.
+fn learned_rows(graph: &Graph, learned: Split) -> Vec<Vec<Learned<'_>>> {
+    // Each relation has its own fit, so rare ones get more than their share of the draws.
+    let roots: f32 = graph.relations().map(|(_, relation)| (relation.counts[0] as f32).sqrt()).sum();
+    let mut by_range = vec![Vec::new(); graph.ranges.len()];
+    for directed in graph.directions() {
+        let root = (graph.relation(directed.relation).counts[0] as f32).sqrt();
+        let draws_per_edge = (DRAWS / 2.0 / roots / root).min(MOST_DRAWS_PER_EDGE);
+        for row in graph.rows(directed) {
+            let tails = row.up_to(learned);
+            if !tails.is_empty() {
+                let draws = draws_per_edge * tails.len() as f32;
+                by_range[graph.range_index(directed)].push(Learned { directed, row, tails, draws });
+            }
+        }
+    }
+    by_range
+}
+
+/// An ascending sample of the range, if it is too large to be scored whole.
+fn stand_in(range: &[EntityId], sampling: Sampling, random: &mut Rng) -> Option<Vec<EntityId>> {
+    if range.len() <= sampling.above {
+        return None;
+    }
+    let mut sample: Vec<EntityId> =
+        index::sample(random, range.len(), sampling.size).iter().map(|at| range[at]).collect();
+    sample.sort_unstable();
+    Some(sample)
 }

@@ -8,106 +8,119 @@
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::fisher::Observation;
-use super::rows::{RowStatistics, Statistic};
-use super::{END, FEATURES};
-use crate::control::{Stream, rng};
+use super::logistic::{Observation, Sample};
+use super::missing::predictable_validation_edges;
+use super::{Missing, RowStatistics, Terms};
+use crate::control::{Rng, Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{EdgeRow, EntityId, Graph, RelationId, Split};
+use crate::graph::{Directed, EntityId, Graph, Pair, RelationId, Split};
 
-/// At most how many held-out edges are used.
+/// At most how many held-out edges are used in all, though each relation may always use the second number.
 const MOST_EDGES: usize = 200_000;
-/// How far below the whole row's log-sum-exp that of its unknown tails may count.
-const LOWEST_REST: f32 = -20.0;
+const EDGES_PER_RELATION: usize = 2000;
+/// One pair is drawn uniformly for this many from softmaxes.
+const DRAWS_PER_UNIFORM: usize = 4;
 
 impl RowStatistics {
-    /// `[score, L, L' − L, ln(1 + degree), degree = 0, 1]` for one end of an edge.
-    pub fn features(&self, row: Option<EdgeRow>, score: f32) -> [f32; END] {
-        match row.map(|row| (self.rows[row.index], row.only(Split::Train).len())) {
-            None | Some((_, 0)) => [score, 0.0, 0.0, 0.0, 1.0, 1.0],
-            Some((Statistic { all, unknown, .. }, degree)) => {
-                [score, all, (unknown - all).max(LOWEST_REST), (degree as f32).ln_1p(), 0.0, 1.0]
-            }
-        }
+    /// For each relation, its validation edges and its sample of non-edges.
+    pub fn samples(&self, graph: &Graph, embedding: &Embedding, missing: &[Missing], seed: u64) -> Vec<Sample> {
+        let of_relation = |(at, missing): (usize, &Missing)| {
+            let sampler = Sampler { statistics: self, graph, embedding, id: RelationId(at as u32) };
+            let mut random = rng(seed, Stream::Calibration, 1 + at);
+            let mut observations = sampler.non_edges(&mut random);
+            observations.extend(sampler.held_out_edges(&mut random));
+            Sample { observations, labelling: missing.labelling() }
+        };
+        missing.par_iter().enumerate().map(of_relation).collect()
+    }
+}
+
+struct Sampler<'a> {
+    statistics: &'a RowStatistics,
+    graph: &'a Graph,
+    embedding: &'a Embedding,
+    id: RelationId,
+}
+
+/// A pair as one of its ends sees it, or both.
+struct Seen<T> {
+    terms: T,
+    /// How often softmaxes draw it on average.
+    draws: f32,
+}
+
+impl Sampler<'_> {
+    fn most_edges(&self) -> usize {
+        (MOST_EDGES / self.graph.relations().len()).max(EDGES_PER_RELATION)
     }
 
-    /// For each relation, its held-out edges and its sample of non-edges.
-    pub fn observations(&self, graph: &Graph, embedding: &Embedding, seed: u64) -> Vec<Vec<Observation>> {
-        let most_per_relation = (MOST_EDGES / graph.relations().len()).max(2000);
-        let of_relation = |(id, drawn): (usize, &Vec<(EntityId, EntityId)>)| {
-            let (id, mut random) = (RelationId(id as u32), rng(seed, Stream::Calibration, 1 + id));
-            let (heads, tails, symmetric) =
-                (graph.range(id.backward()), graph.range(id.forward()), graph.relation(id).symmetric);
-            let uniform: Vec<_> = (0..drawn.len().div_ceil(4))
-                .filter_map(|_| Some((*heads.choose(&mut random)?, *tails.choose(&mut random)?)))
-                .collect();
-            // A symmetric relation's pairs are unordered, so each can be drawn in two orders.
-            let uniform_rate =
-                uniform.len() as f32 * if symmetric { 2.0 } else { 1.0 } / (heads.len() as f32 * tails.len() as f32);
+    fn held_out_edges(&self, random: &mut Rng) -> Vec<Observation> {
+        let all: Vec<Pair> = predictable_validation_edges(self.graph, self.id).filter(|&it| self.covers(it)).collect();
+        let used: Vec<Pair> = all.choose_multiple(random, self.most_edges()).copied().collect();
+        let weight = all.len() as f32 / used.len() as f32;
+        used.par_iter().map(|&pair| Observation { features: self.see(pair).terms, is_labelled: true, weight }).collect()
+    }
 
-            // Where loops are predicted, they score high for entities with no edge too, which no softmax draws from.
-            let loops: Vec<_> = heads
-                .iter()
-                .filter(|it| graph.relation(id).self_loops && tails.binary_search(it).is_ok())
-                .map(|&it| (it, it))
-                .collect();
-            let drawn_loops: Vec<_> = loops.choose_multiple(&mut random, most_per_relation).copied().collect();
-            let loop_rate = drawn_loops.len() as f32 / loops.len() as f32;
+    fn non_edges(&self, random: &mut Rng) -> Vec<Observation> {
+        let (graph, id) = (self.graph, self.id);
+        let (heads, tails, relation) = (graph.range(id.backward()), graph.range(id.forward()), graph.relation(id));
+        let mut pairs = self.statistics.drawn[id.index()].clone();
 
-            let observe = |head: EntityId, tail: EntityId| {
-                let (mut features, mut rate) = ([0.0; FEATURES], uniform_rate);
-                for (end, (directed, from, to)) in
-                    features.chunks_mut(END).zip([(id.forward(), head, tail), (id.backward(), tail, head)])
-                {
-                    let (row, score) =
-                        (graph.row(directed, from), embedding.scores(from, embedding.relation(directed), &[to])[0]);
-                    end.copy_from_slice(&self.features(row, score));
-                    if let Some(Statistic { drawn_from, draws, .. }) = row
-                        .map(|row| self.rows[row.index])
-                        .filter(|row| row.draws > 0.0 && self.can_draw(graph, directed, to))
-                    {
-                        rate += draws * (score - drawn_from).exp();
-                    }
-                }
-                if symmetric {
-                    features = std::array::from_fn(|at| features[at % END].midpoint(features[END + at % END]));
-                }
-                (features, if head != tail { rate } else { loop_rate + if symmetric { rate / 2.0 } else { rate } })
-            };
-            let predictable = |&(head, tail): &(EntityId, EntityId)| {
-                graph.excluded(id.forward(), head) != Some(tail)
-                    && (self.can_draw(graph, id.forward(), tail) || self.can_draw(graph, id.backward(), head))
-            };
-            let non_edges =
-                drawn.par_iter().chain(&uniform).chain(&drawn_loops).copied().filter(predictable).filter_map(
-                    |(head, tail)| {
-                        let is_edge = graph.row(id.forward(), head).is_some_and(|row| row.contains(tail, Split::Valid));
-                        (!is_edge).then(|| observe(head, tail)).map(|(features, rate)| Observation {
-                            features,
-                            held_out: false,
-                            weight: rate.recip(),
-                        })
-                    },
-                );
+        let uniform = pairs.len().div_ceil(DRAWS_PER_UNIFORM);
+        for _ in 0..uniform {
+            if let (Some(&head), Some(&tail)) = (heads.choose(random), tails.choose(random)) {
+                pairs.push(Pair { head, tail });
+            }
+        }
+        // A symmetric relation's pairs are unordered, so each but a loop can be drawn in two orders.
+        let orders = if relation.symmetric { 2.0 } else { 1.0 };
+        let uniform_draws = orders * uniform as f32 / (heads.len() as f32 * tails.len() as f32);
 
-            let held_out: Vec<_> = (graph.rows(id.forward()))
-                .flat_map(|row| row.only(Split::Valid).iter().map(move |&tail| (row.head, tail)))
-                .filter(|&(head, tail)| {
-                    (!symmetric || head <= tail)
-                        && heads.binary_search(&head).is_ok()
-                        && tails.binary_search(&tail).is_ok()
-                })
-                .filter(predictable)
-                .collect();
-            let used: Vec<_> = held_out.choose_multiple(&mut random, most_per_relation).collect();
-            let weight = held_out.len() as f32 / used.len() as f32;
-            let edges = used.into_par_iter().map(|&(head, tail)| Observation {
-                features: observe(head, tail).0,
-                held_out: true,
-                weight,
-            });
-            non_edges.chain(edges).collect()
+        // Where loops are predicted, they score high for entities with no edge too, which no softmax draws from.
+        let loops = heads.iter().map(|&it| Pair { head: it, tail: it });
+        let loops: Vec<Pair> = loops.filter(|&it| relation.self_loops && graph.can_predict(id, it)).collect();
+        pairs.extend(loops.choose_multiple(random, self.most_edges()));
+        let loop_draws = (self.most_edges() as f32 / loops.len() as f32).min(1.0);
+
+        let is_non_edge = |&Pair { head, tail }: &Pair| {
+            graph.excluded(id.forward(), head) != Some(tail)
+                && !graph.row(id.forward(), head).is_some_and(|row| row.contains(tail, Split::Valid))
         };
-        self.drawn.par_iter().enumerate().map(of_relation).collect()
+        let observe = |pair: Pair| {
+            let seen = self.see(pair);
+            let draws = uniform_draws + seen.draws;
+            let draws = if pair.head == pair.tail { loop_draws + draws / orders } else { draws };
+            Observation { features: seen.terms, is_labelled: false, weight: draws.recip() }
+        };
+        pairs.into_par_iter().filter(|pair| is_non_edge(pair) && self.covers(*pair)).map(observe).collect()
+    }
+
+    /// Whether the sample stands for this pair.
+    fn covers(&self, Pair { head, tail }: Pair) -> bool {
+        self.statistics.can_draw(self.graph, self.id.forward(), tail)
+            || self.statistics.can_draw(self.graph, self.id.backward(), head)
+    }
+
+    /// The terms of the head, then those of the tail.
+    fn see(&self, Pair { head, tail }: Pair) -> Seen<Vec<f32>> {
+        let (first, second) =
+            (self.see_from(self.id.forward(), head, tail), self.see_from(self.id.backward(), tail, head));
+        let ends = match self.graph.relation(self.id).symmetric {
+            true => [first.terms.mean(second.terms); 2],
+            false => [first.terms, second.terms],
+        };
+        Seen { terms: ends.map(Terms::to_array).concat(), draws: first.draws + second.draws }
+    }
+
+    fn see_from(&self, directed: Directed, from: EntityId, to: EntityId) -> Seen<Terms> {
+        let row = self.graph.row(directed, from);
+        let score = self.embedding.scores(from, self.embedding.relation(directed), &[to])[0];
+        let draws = match row.map(|row| self.statistics.rows[row.index]) {
+            Some(row) if row.draws > 0.0 && self.statistics.can_draw(self.graph, directed, to) => {
+                row.draws * (score - row.drawn_from).exp()
+            }
+            _ => 0.0,
+        };
+        Seen { terms: self.statistics.terms(row, score), draws }
     }
 }

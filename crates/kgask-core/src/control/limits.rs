@@ -20,3 +20,56 @@ pub const QUERY_DEPTH: usize = 32;
 pub const PROOFS: usize = 100;
 /// Queries of one shape in a study, which holds their answers in memory.
 pub const STUDY_QUERIES: usize = 100_000;
+/// Steps of work for one query, its proofs included. A step takes about a nanosecond.
+pub const QUERY_STEPS: u64 = 12_000_000_000;
+
+/// In calibration, samples of `size` stand in for a kind of more than `above` entities.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Sampling {
+    pub above: usize,
+    pub size: usize,
+}
+
+impl Default for Sampling {
+    fn default() -> Self {
+        Self { above: 1 << 16, size: 1 << 13 }
+    }
+}
+
+impl Sampling {
+    /// How many entities of such a range a row is scored against at once.
+    pub(crate) fn scored(self, range: usize) -> usize {
+        if range > self.above { self.size } else { range }
+    }
+}
+
+/// How much work and space a model's probabilities may take. Small values let a test reach them with a small graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Budgets {
+    /// Which kinds calibration samples.
+    pub sampling: Sampling,
+    /// The scores that indexing may compute, for each that calibration computes.
+    pub scans_per_calibration: f64,
+    /// The scores that it may compute in any case.
+    pub free_scores: usize,
+    /// The index lists at least this many predictions from each entity that it scans.
+    pub listed_per_row: usize,
+    /// It also lists a relation's likeliest pairs, about this many for each of its edges.
+    pub listed_per_edge: usize,
+    /// Small relations have all their pairs listed, up to this many in all.
+    pub listed_whole: usize,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self {
+            sampling: Sampling::default(),
+            scans_per_calibration: 1.1,
+            free_scores: 1 << 31,
+            listed_per_row: 12,
+            listed_per_edge: 2,
+            listed_whole: 600_000,
+        }
+    }
+}

@@ -113,6 +113,8 @@ pub(crate) enum Stream {
     Split,
     Queries,
     Bootstrap,
+    Absorbing,
+    Paths,
 }
 
 /// The generator for item `index` of a stream.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Case;
 use crate::control::{Error, Observer, Result, Stop, counted};
 use crate::graph::Split;
-use crate::model::Model;
+use crate::model::{Model, Truth};
 use crate::query::EntityLists;
 use crate::rank::Metrics;
 use crate::read::Lines;
@@ -79,7 +79,7 @@ pub struct QueryMetrics {
 }
 
 impl Model {
-    /// Ranks each query's hard answers, with a solver that sees the training edges only.
+    /// Ranks each query's hard answers, with a solver that knows only the edges that the model has learned.
     pub fn evaluate_queries(
         &self,
         mut lines: Lines,
@@ -96,12 +96,13 @@ impl Model {
             }
         }
 
+        let truth = self.truth_before(split, observer)?;
         let mut by_shape: BTreeMap<String, Vec<ShapeMetrics>> = BTreeMap::new();
         for (number, batch) in all.chunks(QUERIES_AT_ONCE).enumerate() {
             observer.progress("answering", (number * QUERIES_AT_ONCE) as f64 / all.len() as f64)?;
             let (stop, lines) = (observer.stop(), batch.par_iter().with_max_len(1));
             let measured: Vec<_> =
-                Stop::catch(|| Ok(lines.map(|(_, line)| self.measure(line, split, options, &stop)).collect()))?;
+                Stop::catch(|| Ok(lines.map(|(_, line)| self.measure(truth, line, split, options, &stop)).collect()))?;
             for ((line, QueryLine { shape, .. }), metrics) in batch.iter().zip(measured) {
                 let metrics = metrics.map_err(|error| Error::input(&path, *line, error.to_string()))?;
                 by_shape.entry(shape.clone().unwrap_or_else(|| "all".into())).or_default().push(metrics);
@@ -127,10 +128,17 @@ impl Model {
         Ok(QueryMetrics { overall, shapes, skipped })
     }
 
-    fn measure(&self, line: &QueryLine, split: Split, options: &QueryEvaluation, stop: &Stop) -> Result<ShapeMetrics> {
+    fn measure(
+        &self,
+        truth: Truth,
+        line: &QueryLine,
+        split: Split,
+        options: &QueryEvaluation,
+        stop: &Stop,
+    ) -> Result<ShapeMetrics> {
         let ids = line.filtered.iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
         let unranked = ids.filter_map(|id| self.graph.entity_with_id(id)).collect();
-        let case = Case::new(self, &line.query, &options.lists, split, unranked, stop)?;
+        let case = Case::new(truth, &line.query, &options.lists, split, unranked, stop)?;
         let counts = ShapeMetrics { easy_answers: case.easy, hard_answers: case.hard.len(), ..ShapeMetrics::default() };
         if case.hard.is_empty() {
             return Ok(counts);

@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::calibrate::missing_per_held_out;
 use crate::control::{Observer, Result};
 use crate::graph::Split;
-use crate::model::Model;
+use crate::model::{Model, Predicted};
 
 const BIN_EDGES: [f32; 7] = [0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0];
 
@@ -52,24 +51,26 @@ impl Model {
 
     fn reliability_of_every(&self, stride: usize, observer: &dyn Observer) -> Result<Reliability> {
         let graph = &self.graph;
-        let [valid, test] =
-            [Split::Valid, graph.held_out_split(Some(Split::Test))?].map(|split| graph.edge_count(split) as f64);
+        let truth = self.truth_before(graph.held_out_split(Some(Split::Test))?, observer)?;
         graph.held_out_split(Some(Split::Valid))?;
-        let test_share = test / (valid * missing_per_held_out(graph, self.summary.missing));
         let mut bins: Vec<Bin> =
             BIN_EDGES.windows(2).map(|ends| Bin { above: ends[0], up_to: ends[1], ..Bin::default() }).collect();
-        for (relation, _) in graph.relations() {
-            observer.progress("scoring all pairs", relation.index() as f64 / graph.relations().len() as f64)?;
-            for (triple, probability) in self.predictions(relation, BIN_EDGES[0], Split::Train, stride).flatten() {
-                let bin = &mut bins[BIN_EDGES.partition_point(|&edge| edge < probability) - 1];
-                bin.predictions += 1;
-                bin.promised += f64::from(probability) * test_share;
-                bin.found += usize::from(self.is_known(triple, Split::Test) && !self.is_known(triple, Split::Valid));
+        let mut sums = vec![0.0; bins.len()];
+        for ((relation, _), missing) in graph.relations().zip(self.missing()) {
+            for some in truth.predictions(relation, BIN_EDGES[0], stride) {
+                observer.progress("scoring all pairs", relation.index() as f64 / graph.relations().len() as f64)?;
+                for Predicted { triple, probability } in some {
+                    let at = BIN_EDGES.partition_point(|&edge| edge < probability) - 1;
+                    sums[at] += f64::from(probability);
+                    bins[at].predictions += 1;
+                    bins[at].promised += f64::from(probability) * missing.test_share(truth.seen);
+                    bins[at].found +=
+                        usize::from(self.is_known(triple, Split::Test) && !self.is_known(triple, Split::Valid));
+                }
             }
         }
-        for bin in bins.iter_mut().filter(|bin| bin.predictions > 0) {
-            (bin.mean, bin.ratio) =
-                (Some(bin.promised / test_share / bin.predictions as f64), Some(bin.found as f64 / bin.promised));
+        for (bin, sum) in bins.iter_mut().zip(sums).filter(|(bin, _)| bin.promised > 0.0) {
+            (bin.mean, bin.ratio) = (Some(sum / bin.predictions as f64), Some(bin.found as f64 / bin.promised));
         }
         Ok(Reliability { bins, share: 1.0 / stride as f64 })
     }

@@ -23,6 +23,8 @@ pub(crate) struct Intake {
     pub merged: Vec<usize>,
     /// For each split, the edges that an earlier split has too.
     pub repeats: [usize; 3],
+    /// Whether the validation edges were taken from those that were given for training.
+    pub held_out_itself: bool,
 }
 
 impl Graph {
@@ -38,7 +40,7 @@ impl Graph {
             sort_distinct(triples, ids.len(), names.len());
         };
         let mut intake =
-            Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], repeats: [0; 3] };
+            Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], ..Intake::default() };
         for triples in &mut splits {
             rewrite(triples, &|triple| triple.renumbered(&entity_places, &relation_places));
         }
@@ -62,6 +64,7 @@ impl Graph {
         if let Some(seed) = options.hold_out.filter(|_| wants_hold_out) {
             splits[Split::Valid as usize] =
                 hold_out::for_validation(&mut splits[Split::Train as usize], ids.len(), names.len(), seed);
+            intake.held_out_itself = !splits[Split::Valid as usize].is_empty();
         }
 
         let mut relations: Vec<Relation> = (names.iter().zip(&symmetric))
@@ -78,7 +81,8 @@ impl Graph {
             for triple in triples {
                 let relation = &mut relations[triple.relation.index()];
                 relation.counts[split as usize] += 1;
-                relation.self_loops |= split == Split::Train && triple.head == triple.tail;
+                let is_given = split == Split::Train || split == Split::Valid && intake.held_out_itself;
+                relation.self_loops |= is_given && triple.head == triple.tail;
             }
         }
         let nodes: Vec<_> = ids.iter().map(|&id| raw.nodes.get(id)).collect();

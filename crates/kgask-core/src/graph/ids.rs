@@ -1,6 +1,7 @@
 //! Numbers for entities and relations, as types that cannot be mixed up.
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 /// An entity's place in the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
@@ -51,7 +52,8 @@ pub enum Direction {
 }
 
 /// A relation or its inverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "u32", into = "u32")]
 pub struct Directed {
     /// The relation.
     pub relation: RelationId,
@@ -75,9 +77,35 @@ impl Directed {
 
     /// The edge that leads this way from `from` to `to`.
     pub fn triple(self, from: EntityId, to: EntityId) -> Triple {
-        let (head, tail) = if self.direction == Direction::Forward { (from, to) } else { (to, from) };
+        let Pair { head, tail } = self.pair(from, to);
         Triple { head, relation: self.relation, tail }
     }
+
+    /// The ends of that edge.
+    pub(crate) fn pair(self, from: EntityId, to: EntityId) -> Pair {
+        if self.direction == Direction::Forward { Pair { head: from, tail: to } } else { Pair { head: to, tail: from } }
+    }
+}
+
+/// Files hold a directed relation as its index.
+impl From<Directed> for u32 {
+    fn from(directed: Directed) -> Self {
+        directed.index() as Self
+    }
+}
+
+impl From<u32> for Directed {
+    fn from(index: u32) -> Self {
+        let relation = RelationId(index / 2);
+        if index.is_multiple_of(2) { relation.forward() } else { relation.backward() }
+    }
+}
+
+/// The ends of an edge that may or may not hold, where the relation goes without saying.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pair {
+    pub head: EntityId,
+    pub tail: EntityId,
 }
 
 /// One edge.

@@ -22,7 +22,7 @@ struct End {
 /// Fills in the graph's kinds and ranges, preferring the `declared` kinds.
 pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
     let members = |directed: Directed| {
-        let rows = graph.rows(directed.inverse()).map(|row| (row.head, row.only(Split::Train).len()));
+        let rows = graph.rows(directed.inverse()).map(|row| (row.head, row.up_to(graph.given()).len()));
         rows.filter(|&(_, edges)| edges > 0).collect()
     };
     let mut ends: Vec<End> = graph.directions().map(|directed| End { directed, members: members(directed) }).collect();

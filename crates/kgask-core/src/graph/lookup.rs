@@ -15,6 +15,8 @@ use crate::control::{Error, Result, shared};
 #[derive(Default)]
 pub(crate) struct Derived {
     pub(super) degrees: [OnceLock<Vec<u32>>; 3],
+    /// For each kind, the ascending degrees of its entities.
+    pub(super) degrees_by_kind: OnceLock<Vec<Vec<u32>>>,
     by_label: OnceLock<HashMap<String, Vec<EntityId>>>,
     /// All spellings, and for each its entity and its place among that entity's.
     spellings: OnceLock<(Names, Vec<(EntityId, u32)>)>,
@@ -80,8 +82,18 @@ impl Graph {
         let mut found = self.by_label().get(&lowered).cloned().unwrap_or_default();
         narrow(&mut found, |entity| ends.iter().all(|&end| self.fits(entity, end)));
         narrow(&mut found, |entity| self.name(entity).to_lowercase() == lowered);
-        match found[..] {
-            [] | [_] => Ok(found.pop()),
+        match (&found[..], ends) {
+            ([] | [_], _) => Ok(found.pop()),
+            (_, &[end]) if !self.is_name_at(text, end) => {
+                let mut kinds: Vec<&str> = found.iter().map(|&entity| self.kind(entity)).collect();
+                kinds.sort_unstable();
+                kinds.dedup();
+                let (kinds, needed) = (kinds.join(" or "), self.reached_kinds(end).join(" or "));
+                Err(Error::Name(format!(
+                    "{text:?} is of kind {kinds}, but {needed} is needed here{}",
+                    self.suggest_at(text, end)
+                )))
+            }
             _ => {
                 let ids: Vec<String> =
                     found.iter().take(20).map(|&it| format!("{:?} ({})", self.id(it), self.kind(it))).collect();
@@ -92,6 +104,16 @@ impl Graph {
                 )))
             }
         }
+    }
+
+    /// Whether some entity with this name or synonym fits where `end` leads.
+    pub(crate) fn is_name_at(&self, text: &str, end: Directed) -> bool {
+        self.by_label().get(&text.trim().to_lowercase()).is_some_and(|all| all.iter().any(|&it| self.fits(it, end)))
+    }
+
+    /// A clause that suggests the entities with a name like `text` that fit where `end` leads; empty if there is none.
+    pub(crate) fn suggest_at(&self, text: &str, end: Directed) -> String {
+        did_you_mean(self.nearest(text, SUGGESTIONS, |entity| self.fits(entity, end)).into_iter().map(|(_, it)| it))
     }
 
     /// How a query can call the entity at `ends`: by its name if that finds it, else by its id.

@@ -17,6 +17,7 @@ pub use build::GraphOptions;
 pub(crate) use build::Intake;
 pub use edges::{EdgeRow, Edges, Split};
 pub(crate) use hold_out::{FEWEST_USEFUL, Remaining, remove};
+pub(crate) use ids::Pair;
 pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
 pub(crate) use lookup::closest;
 pub use lookup::{Match, Matched};
@@ -34,7 +35,7 @@ pub struct Relation {
     pub alias: Option<String>,
     /// Whether r(a, b) and r(b, a) are one edge.
     pub symmetric: bool,
-    /// Whether some training edge joins an entity to itself. If none does, none is predicted.
+    /// Whether some edge that is learned from joins an entity to itself. If none does, none is predicted.
     pub self_loops: bool,
     /// Distinct edges in the training, validation and test splits.
     pub counts: [usize; 3],
@@ -48,7 +49,7 @@ impl Relation {
         self.counts.iter().sum()
     }
 
-    fn short_name(&self) -> &str {
+    pub(crate) fn short_name(&self) -> &str {
         self.alias.as_deref().or_else(|| self.name.rsplit(['/', '#', ':']).next()).unwrap_or(&self.name)
     }
 }
@@ -154,12 +155,23 @@ impl Graph {
 
     /// The distinct edges of one split; a symmetric one comes once.
     pub fn triples(&self, split: Split) -> impl Iterator<Item = Triple> {
-        self.relations().flat_map(move |(relation, about)| {
-            self.rows(relation.forward()).flat_map(move |row| {
-                let tails = row.only(split).iter().filter(move |&&tail| !about.symmetric || row.head <= tail);
-                tails.map(move |&tail| Triple { head: row.head, relation, tail })
-            })
+        self.relations().flat_map(move |(relation, _)| {
+            self.pairs(relation, split).map(move |Pair { head, tail }| Triple { head, relation, tail })
         })
+    }
+
+    /// The same for one relation.
+    pub(crate) fn pairs(&self, id: RelationId, split: Split) -> impl Iterator<Item = Pair> {
+        let symmetric = self.relation(id).symmetric;
+        self.rows(id.forward()).flat_map(move |row| {
+            let tails = row.only(split).iter().filter(move |&&tail| !symmetric || row.head <= tail);
+            tails.map(move |&tail| Pair { head: row.head, tail })
+        })
+    }
+
+    /// The last split whose edges the user gave to be learned from. Validation edges that kgask chose itself are such.
+    pub(crate) fn given(&self) -> Split {
+        if self.intake.held_out_itself { Split::Valid } else { Split::Train }
     }
 
     /// The number of distinct edges in one split.
@@ -213,6 +225,13 @@ impl Graph {
         self.range(id.backward()).len() * self.range(id.forward()).len()
     }
 
+    /// Whether a model gives this pair a probability.
+    pub(crate) fn can_predict(&self, id: RelationId, Pair { head, tail }: Pair) -> bool {
+        self.excluded(id.forward(), head) != Some(tail)
+            && self.range(id.backward()).binary_search(&head).is_ok()
+            && self.range(id.forward()).binary_search(&tail).is_ok()
+    }
+
     /// The names of the kinds that `directed` reaches.
     pub fn reached_kinds(&self, directed: Directed) -> Vec<String> {
         self.range_kinds[self.range_index(directed)]
@@ -258,5 +277,20 @@ impl Graph {
             degrees
         });
         degrees[entity.index()] as usize
+    }
+
+    /// How many in a hundred of the entities of its kind have fewer edges than this one.
+    pub fn degree_percentile(&self, entity: EntityId) -> u8 {
+        let degree = |entity: EntityId| self.degree(entity, Split::EVERYTHING) as u32;
+        let by_kind = self.derived.degrees_by_kind.get_or_init(|| {
+            let mut by_kind = vec![Vec::new(); self.kind_names.len()];
+            for entity in self.entities() {
+                by_kind[self.kinds[entity.index()] as usize].push(degree(entity));
+            }
+            by_kind.iter_mut().for_each(|degrees| degrees.sort_unstable());
+            by_kind
+        });
+        let (peers, own) = (&by_kind[self.kinds[entity.index()] as usize], degree(entity));
+        (100 * peers.partition_point(|&other| other < own) / peers.len()) as u8
     }
 }

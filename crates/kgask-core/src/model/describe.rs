@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Model;
 use crate::graph::Split;
+use crate::paths::PathTerm;
 use crate::train::Summary;
 
 /// The relations and kinds of a model.
@@ -36,6 +37,19 @@ pub struct RelationSchema {
     pub self_loops: bool,
     /// The names of the head and tail of one of its edges.
     pub example: [String; 2],
+    /// The types of path that raise its predictions, the weightiest first.
+    pub paths: Vec<PathSchema>,
+}
+
+/// One type of path.
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+pub struct PathSchema {
+    /// Its kinds and relations, from an edge's head to its tail.
+    pub pattern: String,
+    /// Paths of this type add weight · ln(1 + strength / unit) to an edge's logit.
+    pub weight: f32,
+    /// A third of the strength that such paths usually have for an edge of the graph.
+    pub unit: f32,
 }
 
 /// One kind.
@@ -54,7 +68,14 @@ impl Model {
         let relations = graph.relations().map(|(id, relation)| {
             let busiest = graph.rows(id.forward()).max_by_key(|row| row.up_to(Split::EVERYTHING).len());
             let example = busiest.and_then(|row| Some([row.head, *row.up_to(Split::EVERYTHING).first()?]));
+            let terms = self.fits.get(id.index()).into_iter().flat_map(|fit| &fit.stack.paths);
+            let describe = |term: &PathTerm| PathSchema {
+                pattern: term.path_type.pattern(graph, id),
+                weight: term.weight,
+                unit: term.unit,
+            };
             RelationSchema {
+                paths: terms.filter(|term| term.weight > 0.0).map(describe).collect(),
                 name: relation.name.clone(),
                 alias: relation.alias.clone(),
                 heads: graph.reached_kinds(id.backward()),

@@ -2,25 +2,34 @@
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Index, Model};
-use crate::calibrate::{Calibration, MOST_LIKELY};
+use super::Model;
+use super::index::Index;
+use super::link::Tables;
+use super::predictor::{Predictor, RelationFit};
+use crate::calibrate::Calibration;
 use crate::control::{self, Error, ModelFault, Output, Result};
 use crate::embedding::Embedding;
-use crate::graph::{Edges, EntityId, Graph, Lists, RangeKinds, Relation};
+use crate::graph::{Edges, EntityId, Graph, Lists, RangeKinds, Relation, Split};
 use crate::store::{Contents, Stored, Tensor, damaged, require};
 use crate::train::Summary;
 
-const MODEL: Contents = Contents { key: "kgask", format: 1 };
+const MODEL: Contents = Contents { key: "kgask", format: 2 };
+/// How the names of the tensors begin that hold the vectors from before the validation edges were learned.
+const BEFORE: &str = "before_validation.";
 
-/// The one JSON value in the file's metadata, beside its format.
+/// The one JSON value in the file's metadata.
 #[derive(Serialize, Deserialize)]
 struct Manifest {
+    format: u64,
     training: Summary,
     kinds: Vec<String>,
     relations: Vec<Relation>,
     range_kinds: Vec<RangeKinds>,
+    #[serde(default)]
+    fits: Vec<RelationFit>,
 }
 
 impl Output {
@@ -38,8 +47,9 @@ impl Model {
 
     /// Writes the model. The same model always gives the same bytes.
     pub fn save(&self, output: &Output) -> Result<()> {
-        let Self { graph, embedding, calibration, index, .. } = self;
-        let mut tensors = embedding.tensors();
+        let (graph, Predictor { embedding, calibration, index, .. }) = (&self.graph, &self.predictor);
+        let mut tensors = embedding.tensors("");
+        tensors.extend(self.before_validation.iter().flat_map(|before| before.embedding.tensors(BEFORE)));
         tensors.extend([
             Tensor::flat("calibration.relations", "F32", &calibration.relations).shaped([
                 2 * graph.relations().len(),
@@ -48,18 +58,17 @@ impl Model {
             ]),
             Tensor::flat("calibration.row_bias", "F32", &calibration.row_bias),
             Tensor::flat("calibration.default_bias", "F32", &calibration.default_bias),
-            Tensor::flat("index.ceilings", "F32", &index.ceilings),
-            Tensor::flat("index.probabilities", "F32", &index.probabilities),
             Tensor::flat("kinds", "U32", &graph.kinds),
         ]);
-        tensors.extend(Tensor::lists("index.bounds", "F32", &index.bounds));
-        tensors.extend(Tensor::lists("index.tails", "U32", &index.tails));
+        tensors.extend(index.tensors());
         tensors.extend(Tensor::lists("ranges", "U32", &graph.ranges));
         tensors.extend(Tensor::lists("edges.heads", "U32", &graph.edges.heads));
         tensors.extend(Tensor::lists("edges.tails", "U32", &graph.edges.tails));
         tensors.extend(Tensor::lists("ids", "U8", &graph.ids));
         tensors.extend(Tensor::lists("labels", "U8", &graph.labels));
         let manifest = Manifest {
+            format: MODEL.format,
+            fits: self.fits.clone(),
             training: self.summary.clone(),
             kinds: graph.kind_names.clone(),
             relations: graph.relations.clone(),
@@ -68,15 +77,15 @@ impl Model {
         MODEL.write(output, &manifest, tensors)
     }
 
-    /// Opens a model, and checks all of it.
+    /// Reads a model into memory, and checks all of it.
     pub fn load(path: &Path) -> Result<Self> {
-        Self::open(path, false)
+        Self::open(path, true)
     }
 
-    /// Like [`Model::load`], but copies the file to memory. That is for processes that live long: a mapped file that is
-    /// written over, as `cp` does, would end them.
-    pub fn load_copy(path: &Path) -> Result<Self> {
-        Self::open(path, true)
+    /// Like [`Model::load`], but maps the file, which is quicker. That is for jobs that end in a moment: if a mapped file
+    /// is written over, as `cp` does, the process ends.
+    pub fn load_mapped(path: &Path) -> Result<Self> {
+        Self::open(path, false)
     }
 
     fn open(path: &Path, copy: bool) -> Result<Self> {
@@ -94,14 +103,20 @@ impl Stored {
         Ok(texts)
     }
 
-    fn entity_lists(&self, name: &str, count: usize, entities: usize) -> Result<Lists<EntityId>, ModelFault> {
+    pub(super) fn entity_lists(
+        &self,
+        name: &str,
+        count: usize,
+        entities: usize,
+    ) -> Result<Lists<EntityId>, ModelFault> {
         let lists: Lists<EntityId> = self.lists(name, count)?;
-        require(lists.items.iter().fold(true, |fit, entity| fit & (entity.0 < entities as u32)), name)?;
+        let exist = |some: &[EntityId]| some.iter().fold(true, |all, entity| all & (entity.0 < entities as u32));
+        require(lists.items.par_chunks(1 << 18).all(exist), name)?;
         Ok(lists)
     }
 
     fn model(&self, manifest: Manifest, cpu: kgask_compute::Cpu) -> Result<Model, ModelFault> {
-        let Manifest { training, kinds: kind_names, relations, range_kinds } = manifest;
+        let Manifest { format, training, kinds: kind_names, relations, range_kinds, fits } = manifest;
         let (count, dim, directions) = (self.rows("kinds"), training.dim, 2 * relations.len());
         require(count > 0 && directions > 0 && (1..=control::limits::DIM).contains(&dim), "sizes")?;
         let heads = self.entity_lists("edges.heads", directions, count)?;
@@ -124,53 +139,44 @@ impl Stored {
             "relations",
         )?;
 
-        let embedding = Embedding::read(self, cpu, &graph, dim)?;
+        check_order(&graph)?;
+
+        let embedding = Embedding::read(self, "", cpu, &graph, dim)?;
+        let has_before = self.rows(&format!("{BEFORE}entities")) > 0;
+        let before = has_before.then(|| Embedding::read(self, BEFORE, cpu, &graph, dim)).transpose()?;
+        require(fits.len() == graph.relations().len() || fits.is_empty() && !has_before, "fits")?;
+        require(fits.iter().all(|fit| fit.is_sound(&graph)), "fits")?;
         let calibration = Calibration {
             relations: self.array("calibration.relations", directions * 2 * dim)?,
             row_bias: self.array("calibration.row_bias", graph.edges.row_count())?,
             default_bias: self.array("calibration.default_bias", directions)?,
         };
-        let bounds: Lists<f32> = self.lists("index.bounds", directions)?;
-        for directed in graph.relations().flat_map(|(id, _)| [id.forward(), id.backward()]) {
-            require(
-                [0, graph.range(directed.inverse()).len()].contains(&bounds.get(directed.index()).len()),
-                "bounds",
-            )?;
+        if !(embedding.is_finite() && calibration.is_finite() && before.iter().all(Embedding::is_finite)) {
+            return Err(damaged("some of its weights are NaN or infinite"));
         }
-        let tails = self.entity_lists("index.tails", bounds.items.len(), count)?;
-        let (ceilings, probabilities) =
-            (self.array("index.ceilings", directions / 2)?, self.array("index.probabilities", tails.items.len())?);
-        let model =
-            Model::new(graph, embedding, calibration, Index { bounds, ceilings, tails, probabilities }, training);
-        model.check_order()?;
-        if model.is_finite() { Ok(model) } else { Err(damaged("some of its weights are NaN or infinite")) }
+        let index = if format == 1 { Index::read_format_1(self, &graph) } else { Index::read(self, &graph) }?;
+        let learned = if has_before { Split::Valid } else { Split::Train };
+        let predictor = Predictor { embedding, learned, calibration, index, tables: Tables::new(&graph) };
+        Ok(Model::new(graph, training, fits, predictor, before))
     }
 }
 
-impl Model {
-    /// What the solvers take for granted. The checksum finds accidents, and this what a faulty writer has made.
-    fn check_order(&self) -> Result<(), ModelFault> {
-        let Self { graph, index, .. } = self;
-        require((1..graph.entity_count()).all(|at| graph.ids.get(at - 1) < graph.ids.get(at)), "ids")?;
-        require(graph.relations.is_sorted_by(|a, b| a.name < b.name), "relations")?;
-        require([&graph.edges.heads, &graph.edges.tails, &graph.ranges].into_iter().all(Lists::each_ascends), "edges")?;
-        for (id, relation) in graph.relations() {
-            let stored = |directed| graph.edges.count(directed);
-            let [forward, backward] = [stored(id.forward()), stored(id.backward())];
-            let total = relation.counts.iter().try_fold(0_usize, |sum, &count| sum.checked_add(count)).unwrap_or(0);
-            let fits = match relation.symmetric {
-                true => {
-                    relation.ranges[0] == relation.ranges[1]
-                        && backward == 0
-                        && total <= forward
-                        && forward / 2 <= total
-                }
-                false => forward == total && backward == total,
-            };
-            require(fits && total > 0, "relations")?;
-        }
-        let is_probability = |value: &f32| (0.0..=MOST_LIKELY).contains(value);
-        let is_sound = index.probabilities.iter().chain(&*index.ceilings).all(is_probability);
-        require(is_sound && !index.bounds.items.iter().any(|bound| bound.is_nan()), "predictions")
+/// What the solvers take for granted. The checksum finds accidents, and this what a faulty writer has made.
+fn check_order(graph: &Graph) -> Result<(), ModelFault> {
+    require((1..graph.entity_count()).all(|at| graph.ids.get(at - 1) < graph.ids.get(at)), "ids")?;
+    require(graph.relations.is_sorted_by(|a, b| a.name < b.name), "relations")?;
+    require([&graph.edges.heads, &graph.edges.tails, &graph.ranges].into_iter().all(Lists::each_ascends), "edges")?;
+    for (id, relation) in graph.relations() {
+        let stored = |directed| graph.edges.count(directed);
+        let [forward, backward] = [stored(id.forward()), stored(id.backward())];
+        let total = relation.counts.iter().try_fold(0_usize, |sum, &count| sum.checked_add(count)).unwrap_or(0);
+        let fits = match relation.symmetric {
+            true => {
+                relation.ranges[0] == relation.ranges[1] && backward == 0 && total <= forward && forward / 2 <= total
+            }
+            false => forward == total && backward == total,
+        };
+        require(fits && total > 0, "relations")?;
     }
+    Ok(())
 }

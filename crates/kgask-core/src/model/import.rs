@@ -96,6 +96,11 @@ impl Model {
             observer.warn("without validation edges that the vectors never saw, scores are not calibrated".into());
         }
         let summary = Summary { imported: true, valid_mrr, calibrated: valid_mrr.is_some(), ..options.planned() };
-        Self::assemble(graph, Trained { embedding, summary, device, interrupted: false }, observer)
+        Self::assemble(
+            graph,
+            Trained { embedding, absorbed: None, summary, device, interrupted: false },
+            options.budgets,
+            observer,
+        )
     }
 }

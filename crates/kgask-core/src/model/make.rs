@@ -1,13 +1,12 @@
 //! From a graph to a model, and to a model file that an interruption cannot lose.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
-use super::{Index, Model};
+use super::{Maker, Model};
 use crate::audit;
-use crate::calibrate::{Calibration, Sampling, missing_per_held_out};
+use crate::control::limits::Budgets;
 use crate::control::{Error, Event, Observer, Output, Result};
-use crate::graph::Graph;
+use crate::graph::{Graph, Split};
 use crate::train::{self, Checkpoint, TrainOptions, Trained};
 
 /// Where training puts its model and its checkpoint.
@@ -47,12 +46,12 @@ impl Model {
     /// Trains on the graph's training edges, and tunes and calibrates on its validation edges.
     pub fn train(graph: Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Self> {
         let trained = train_audited(&graph, options, observer)?.whole()?;
-        Self::assemble(graph, trained, observer)
+        Self::assemble(graph, trained, options.budgets, observer)
     }
 
     /// Like [`Model::train`], with checkpoints, and saves the model.
     ///
-    /// When it is asked to stop, it saves the best model so far before it returns [`Error::Stopped`]. That one never
+    /// When it is asked to stop while it trains, it saves the best model so far before it returns [`Error::Stopped`]. That one never
     /// replaces a file: it goes beside it.
     pub fn train_to(to: &Destination, graph: Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Self> {
         let Destination { output, checkpoint } = to;
@@ -61,18 +60,21 @@ impl Model {
         }
         let options = TrainOptions { checkpoint: Some(checkpoint.clone()), ..options.clone() };
         let trained = train_audited(&graph, &options, observer)?;
-        let (interrupted, epochs) = (trained.interrupted, trained.summary.epochs);
-        if interrupted {
-            observer.warn("interrupted; calibrating the best weights so far, which a second interruption skips".into());
-        }
-        let model = Self::assemble(graph, trained, &|event: Event| observer.observe(event))?;
-        if !interrupted {
+        if !trained.interrupted {
+            let model = Self::assemble(graph, trained, options.budgets, observer).map_err(|error| match error {
+                Error::Stopped(_) => Error::Stopped(Some("training had ended; --resume goes on from there".into())),
+                other => other,
+            })?;
             model.save(output)?;
             if !checkpoint.keep {
                 _ = std::fs::remove_file(&checkpoint.path);
             }
             return Ok(model);
         }
+        observer.warn("interrupted; calibrating the best weights so far, which a second interruption skips".into());
+        let epochs = trained.summary.epochs;
+        // This observer's flag is never raised.
+        let model = Self::assemble(graph, trained, options.budgets, &|event: Event| observer.observe(event))?;
         let path = with_suffix(output.path(), if output.path().exists() { ".partial" } else { "" });
         model.save(&Output::for_model(&path)?)?;
         let kept = format!("{} has the best model so far, from epoch {epochs}; --resume goes on", path.display());
@@ -80,22 +82,18 @@ impl Model {
     }
 
     /// Calibrates and indexes trained weights.
-    pub(crate) fn assemble(graph: Graph, trained: Trained, observer: &dyn Observer) -> Result<Self> {
-        Self::assemble_with(graph, trained, Sampling::USUAL, observer)
-    }
-
-    fn assemble_with(graph: Graph, trained: Trained, sampling: Sampling, observer: &dyn Observer) -> Result<Self> {
-        let Trained { embedding, summary, device, .. } = trained;
-        let k = summary.calibrated.then(|| missing_per_held_out(&graph, summary.missing));
-        let calibration = Calibration::fit(&graph, &embedding, device, k, sampling, summary.seed, observer)?;
-        let mut model = Self::new(graph, embedding, calibration, Index::default(), summary);
-        if !model.is_finite() {
-            return Err(Error::Diverged { epoch: model.summary.epochs });
-        }
-        model.index = Index::build(&model, device, observer)?;
-        // Those that were built meanwhile know nothing of the index.
-        model.ends.fill(OnceLock::new());
-        Ok(model)
+    pub(crate) fn assemble(graph: Graph, trained: Trained, budgets: Budgets, observer: &dyn Observer) -> Result<Self> {
+        let Trained { embedding, absorbed, summary, device, .. } = trained;
+        let maker = Maker { graph: &graph, summary: &summary, device, budgets, observer };
+        let (fits, unindexed) = maker.fit(embedding.clone())?;
+        let (predictor, before) = match absorbed {
+            None => (maker.index(&fits, unindexed)?, None),
+            Some(absorbed) => {
+                drop(unindexed);
+                (maker.apply(&fits, absorbed, Split::Valid)?, Some(embedding))
+            }
+        };
+        Ok(Self::new(graph, summary, fits, predictor, before))
     }
 }
 
@@ -105,7 +103,8 @@ mod tests {
 
     use super::*;
     use crate::control::SILENT;
-    use crate::graph::{GraphOptions, RawGraph, Split};
+    use crate::control::limits::Sampling;
+    use crate::graph::{GraphOptions, RawGraph};
 
     /// Synthetic: groups of 20 entities, in which a third of the pairs are linked.
     fn graph() -> Graph {
@@ -122,10 +121,9 @@ mod tests {
     #[test]
     fn probabilities_keep_their_promise_when_kinds_are_sampled() {
         let options = TrainOptions { dim: Some(32), reg: Some(0.03), epochs: Some(10), ..TrainOptions::default() };
-        for sampling in [Sampling::USUAL, Sampling { above: 1000, size: 600 }] {
-            let model =
-                Model::assemble_with(graph(), train::train(&graph(), &options, SILENT).unwrap(), sampling, SILENT)
-                    .unwrap();
+        for sampling in [Sampling::default(), Sampling { above: 1000, size: 600 }] {
+            let options = TrainOptions { budgets: Budgets { sampling, ..Budgets::default() }, ..options.clone() };
+            let model = Model::train(graph(), &options, SILENT).unwrap();
             let bins = model.reliability(SILENT).unwrap().bins;
             let (found, promised) =
                 bins.iter().fold((0.0, 0.0), |sum, bin| (sum.0 + bin.found as f64, sum.1 + bin.promised));

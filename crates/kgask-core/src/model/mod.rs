@@ -4,50 +4,117 @@ mod describe;
 mod file;
 mod import;
 mod index;
-mod links;
+mod link;
 mod make;
+mod predictor;
+mod ranking;
+mod shortlist;
+mod stack;
+mod terms;
+mod truth;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-pub use describe::{KindSchema, RelationSchema, Schema};
+pub use describe::{KindSchema, PathSchema, RelationSchema, Schema};
 pub use import::Vectors;
-use index::Index;
-use links::End;
-pub(crate) use links::Link;
+pub(crate) use link::{Link, Position};
 pub use make::Destination;
+pub(crate) use truth::{EdgeTruth, Predicted, Reading, Truth};
 
-use crate::calibrate::Calibration;
+use self::predictor::{Deferred, Maker, Predictor, RelationFit};
+use crate::calibrate::Missing;
+use crate::control::limits::Budgets;
 use crate::control::{DeviceChoice, Error, Observer, Result, counted};
 use crate::embedding::Embedding;
-use crate::graph::{Graph, GraphOptions, Split};
-use crate::rank::{LinkMetrics, Metrics, link_metrics, sampled_relation_metrics};
+use crate::graph::{Graph, GraphOptions, RelationId, Split, Triple};
+use crate::rank::{LinkMetrics, Metrics, Score, link_metrics, link_metrics_by, sampled_relation_metrics};
 use crate::read::{Source, Sources};
 use crate::train::Summary;
 
 /// Everything that is needed to answer questions.
 pub struct Model {
     pub(crate) graph: Graph,
-    pub(crate) embedding: Embedding,
-    pub(crate) calibration: Calibration,
-    index: Index,
     pub(crate) summary: Summary,
-    /// Tables for each directed relation and for each range, built when a query first needs them.
-    ends: Vec<OnceLock<End>>,
-    positions: Vec<OnceLock<Vec<u32>>>,
+    /// For each relation; empty in a model of format 1.
+    fits: Vec<RelationFit>,
+    predictor: Predictor,
+    /// If that has learned the validation edges: what it was before, which is all that they can test.
+    before_validation: Option<Deferred>,
+    /// For each relation, whether it looks symmetric though it is not declared so.
+    lacks_mirrors: Vec<OnceLock<bool>>,
 }
 
 impl Model {
-    fn new(graph: Graph, embedding: Embedding, calibration: Calibration, index: Index, summary: Summary) -> Self {
-        let (ends, positions) =
-            (vec![OnceLock::new(); 2 * graph.relations().len()], vec![OnceLock::new(); graph.ranges.len()]);
-        Self { graph, embedding, calibration, index, summary, ends, positions }
+    fn new(
+        graph: Graph,
+        summary: Summary,
+        fits: Vec<RelationFit>,
+        predictor: Predictor,
+        before: Option<Embedding>,
+    ) -> Self {
+        let before_validation = before.map(|embedding| Deferred { embedding, predictor: OnceLock::new() });
+        let lacks_mirrors = vec![OnceLock::new(); graph.relations().len()];
+        Self { graph, summary, fits, predictor, before_validation, lacks_mirrors }
     }
 
-    fn is_finite(&self) -> bool {
-        let Calibration { relations, row_bias, default_bias, .. } = &self.calibration;
-        self.embedding.is_finite()
-            && [relations, row_bias, default_bias].iter().all(|values| values.iter().all(|value| value.is_finite()))
+    /// The truth for a user's questions, in which every edge that the user gave is known.
+    pub(crate) fn truth(&self) -> Truth<'_> {
+        Truth {
+            graph: &self.graph,
+            summary: &self.summary,
+            predictor: &self.predictor,
+            fits: &self.fits,
+            seen: Split::EVERYTHING,
+            both_ways: &[],
+        }
+    }
+
+    /// The truth for a test on the edges of `split`. Only the edges that its predictor has learned are known.
+    pub(crate) fn truth_before(&self, split: Split, observer: &dyn Observer) -> Result<Truth<'_>> {
+        let predictor = match self.deferred_for(split) {
+            None => &self.predictor,
+            Some(Deferred { predictor, .. }) if let Some(made) = predictor.get() => made,
+            Some(Deferred { embedding, predictor }) => {
+                let (graph, summary, device) = (&self.graph, &self.summary, DeviceChoice::Cpu.open()?);
+                let maker = Maker { graph, summary, device, budgets: Budgets::default(), observer };
+                let made = maker.apply(&self.fits, embedding.clone(), Split::Train)?;
+                predictor.get_or_init(|| made)
+            }
+        };
+        Ok(Truth { predictor, seen: predictor.learned, ..self.truth() })
+    }
+
+    /// The vectors for a test on the edges of `split`.
+    fn embedding_before(&self, split: Split) -> &Embedding {
+        self.deferred_for(split).map_or(&self.predictor.embedding, |deferred| &deferred.embedding)
+    }
+
+    fn deferred_for(&self, split: Split) -> Option<&Deferred> {
+        self.before_validation.as_ref().filter(|_| split <= self.predictor.learned)
+    }
+
+    /// For each relation, how many of its true edges are taken to be where.
+    pub(crate) fn missing(&self) -> Vec<Missing> {
+        match self.fits.is_empty() {
+            true => Missing::of(&self.graph, self.summary.missing),
+            false => self.fits.iter().map(|fit| fit.missing).collect(),
+        }
+    }
+
+    /// Whether a relation looks symmetric, though some of its edges are stored one way and it is not declared so.
+    pub(crate) fn lacks_mirrors(&self, id: RelationId) -> bool {
+        *self.lacks_mirrors[id.index()].get_or_init(|| crate::audit::lacks_mirrors(&self.graph, id))
+    }
+
+    /// Whether the splits up to `seen` hold the edge.
+    pub fn is_known(&self, triple: Triple, seen: Split) -> bool {
+        self.truth().seeing(seen).is_known(triple)
+    }
+
+    /// The probability that the model gives an edge that the graph lacks; 0 for one that it never predicts.
+    pub fn probability(&self, triple: Triple) -> f32 {
+        self.truth().probability(triple)
     }
 
     /// The graph that it was trained on, with its splits.
@@ -57,7 +124,7 @@ impl Model {
 
     /// The trained vectors.
     pub fn embedding(&self) -> &Embedding {
-        &self.embedding
+        &self.predictor.embedding
     }
 
     /// How it was trained.
@@ -67,18 +134,23 @@ impl Model {
 
     /// Link prediction on a sample of the validation edges that takes seconds, with every relation in it.
     pub fn accuracy(&self, observer: &dyn Observer) -> Result<BTreeMap<String, Metrics>> {
-        sampled_relation_metrics(&self.graph, &self.embedding, observer)
+        sampled_relation_metrics(&self.graph, self.embedding_before(Split::Valid), observer)
     }
 
-    /// Link prediction on a held-out split.
+    /// Link prediction on a held-out split. Only raw scores are ranked on the `device`.
     pub fn evaluate_links(
         &self,
         split: Option<Split>,
+        score: Score,
         device: DeviceChoice,
         observer: &dyn Observer,
     ) -> Result<LinkMetrics> {
         let split = self.graph.held_out_split(split)?;
-        let metrics = link_metrics(&self.graph, &self.embedding, split, device.open()?, observer)?;
+        let device = device.open()?;
+        let metrics = match score {
+            Score::Raw => link_metrics(&self.graph, self.embedding_before(split), split, device, observer)?,
+            Score::Model => link_metrics_by(&self.graph, &self.truth_before(split, observer)?, split, observer)?,
+        };
         let skipped = format!(
             "skipped {} with an entity or relation that training never saw ({})",
             counted(metrics.skipped, &format!("{} triple", split.word())),

@@ -1,17 +1,18 @@
 //! Mistakes that would otherwise give an empty or a meaningless result.
 
 use super::Fault;
-use super::formula::{Atom, Formula, Term, Var};
+use super::formula::{Atom, Formula, Other, Term, Var};
 use super::syntax::{quote_entity, quote_relation};
-use crate::graph::{Directed, Graph};
+use crate::control::{counted, some};
+use crate::graph::{Directed, EntityId, Graph};
 
-/// Refuses an atom that can never hold, because an entity or a variable in it is of the wrong kind.
+/// Refuses an atom that can never hold, because an entity, a set or a variable in it is of the wrong kind.
 ///
 /// Under `or` or `not` the rest of the query may still mean something, so unless the atom is merely the wrong way round
 /// that gives a warning.
 pub(super) fn kinds(formula: &Formula, graph: &Graph, variables: &[String], text: &str) -> Result<Vec<String>, Fault> {
     let mut warnings = Vec::new();
-    Checker { graph, variables, text }.check(formula, &[], false, &mut warnings)?;
+    Checker { graph, variables, text }.check(formula, &Around::default(), false, &mut warnings)?;
     Ok(warnings)
 }
 
@@ -21,22 +22,41 @@ struct Checker<'a> {
     text: &'a str,
 }
 
+/// What must be true together with a formula.
+#[derive(Clone, Default)]
+struct Around<'a> {
+    atoms: Vec<&'a Atom>,
+    /// Variables that are held to a set or a list, with its members.
+    sets: Vec<(Var, &'a [EntityId])>,
+}
+
+impl<'a> Around<'a> {
+    fn members(&self, var: Var) -> impl Iterator<Item = &'a [EntityId]> {
+        self.sets.iter().filter(move |(own, _)| *own == var).map(|&(_, members)| members)
+    }
+}
+
 impl Checker<'_> {
-    /// `around` holds the atoms that must be true together with the formula.
     fn check(
         &self,
         formula: &Formula,
-        around: &[&Atom],
+        outer: &Around,
         is_nested: bool,
         warnings: &mut Vec<String>,
     ) -> Result<(), Fault> {
-        let parts = formula.conjuncts().0;
-        let own = parts.iter().filter_map(|part| if let Formula::Atom(atom) = part { Some(atom) } else { None });
-        let atoms: Vec<&Atom> = around.iter().copied().chain(own).collect();
+        let (parts, mut around) = (formula.conjuncts().0, outer.clone());
+        for part in &parts {
+            match part {
+                Formula::Atom(atom) => around.atoms.push(atom),
+                Formula::Test(var, Other::Entities(members), _) => around.sets.push((*var, members)),
+                _ => {}
+            }
+        }
+        let own = &around.atoms[outer.atoms.len()..];
         let misfits: Vec<(&Atom, String)> =
-            atoms[around.len()..].iter().filter_map(|&atom| Some((atom, self.misfit(atom, &atoms)?))).collect();
+            own.iter().filter_map(|&atom| Some((atom, self.misfit(atom, &around)?))).collect();
         let reversed = |atom: &Atom| Atom { terms: [atom.terms[1], atom.terms[0]], ..atom.clone() };
-        if let Some((atom, _)) = misfits.iter().find(|(atom, _)| self.misfit(&reversed(atom), &atoms).is_none()) {
+        if let Some((atom, _)) = misfits.iter().find(|(atom, _)| self.misfit(&reversed(atom), &around).is_none()) {
             let (relation, [head, tail]) =
                 (quote_relation(&self.graph.relation(atom.relation).name), atom.terms.map(|term| self.show(term)));
             let [heads, tails] = atom.ends().map(|(_, end)| self.kinds_at(end));
@@ -49,32 +69,73 @@ impl Checker<'_> {
             Some((atom, cause)) if is_nested => {
                 warnings.push(format!("{} never holds: {cause}", &self.text[atom.span.clone()]))
             }
-            Some((atom, cause)) => return Fault::at(&atom.span, cause),
-            None => {}
+            Some((atom, cause)) => return Fault::at(&atom.span, cause + &self.suggestions(atom)),
+            None => warnings.extend(own.iter().flat_map(|atom| self.idle_members(atom, &around))),
         }
-        parts.iter().flat_map(|part| part.children()).try_for_each(|inner| self.check(inner, &atoms, true, warnings))
+        parts.iter().flat_map(|part| part.children()).try_for_each(|inner| self.check(inner, &around, true, warnings))
     }
 
-    /// Why `atom` cannot hold beside `others`.
-    fn misfit(&self, atom: &Atom, others: &[&Atom]) -> Option<String> {
-        atom.ends().into_iter().find_map(|(term, end)| match term {
-            Term::Entity(entity) => (!self.graph.fits(entity, end)).then(|| {
-                let relation = &self.graph.relation(atom.relation).name;
-                format!(
-                    "{} is of kind {}, but {relation} takes {} there",
-                    self.show(term),
-                    self.graph.kind(entity),
-                    self.kinds_at(end)
-                )
-            }),
-            Term::Variable(var) => others.iter().filter(|other| other.index != atom.index).find_map(|other| {
-                let (_, other_end) =
-                    other.toward(var).filter(|&(_, other_end)| !self.graph.ends_meet(end, other_end))?;
-                let (here, there, place) =
-                    (self.kinds_at(end), self.kinds_at(other_end), &self.text[other.span.clone()]);
-                Some(format!("{} would be of kind {here} here, but of kind {there} in {place}", self.show(term)))
-            }),
-        })
+    /// Why `atom` cannot hold beside what is `around` it.
+    fn misfit(&self, atom: &Atom, around: &Around) -> Option<String> {
+        for (term, end) in atom.ends() {
+            let var = match term {
+                Term::Entity(entity) if self.graph.fits(entity, end) => continue,
+                Term::Entity(entity) => return Some(self.wrong_kind(entity, end)),
+                Term::Variable(var) => var,
+            };
+            if let Some(members) = around.members(var).find(|all| !all.iter().any(|&it| self.graph.fits(it, end))) {
+                return Some(format!("no member of {} fits: {}", self.show(term), self.wrong_kind(members[0], end)));
+            }
+            for other in around.atoms.iter().filter(|other| other.index != atom.index) {
+                if let Some((_, other_end)) = other.toward(var).filter(|&(_, it)| !self.graph.ends_meet(end, it)) {
+                    let (here, there, place) =
+                        (self.kinds_at(end), self.kinds_at(other_end), &self.text[other.span.clone()]);
+                    return Some(format!(
+                        "{} would be of kind {here} here, but of kind {there} in {place}",
+                        self.show(term)
+                    ));
+                }
+            }
+        }
+        None
+    }
+
+    fn wrong_kind(&self, entity: EntityId, end: Directed) -> String {
+        let (name, relation) = (self.graph.name(entity), &self.graph.relation(end.relation).name);
+        let (kind, needed) = (self.graph.kind(entity), self.kinds_at(end));
+        format!("{} is of kind {kind}, but {relation} takes {needed} there", quote_entity(name))
+    }
+
+    /// Names of the right kind that are like that of the atom's entity of the wrong kind. It searches all names.
+    fn suggestions(&self, atom: &Atom) -> String {
+        for (term, end) in atom.ends() {
+            if let Term::Entity(entity) = term
+                && !self.graph.fits(entity, end)
+            {
+                return self.graph.suggest_at(self.graph.name(entity), end);
+            }
+        }
+        String::new()
+    }
+
+    /// A warning for each of the atom's sets that has some members of the wrong kind.
+    fn idle_members(&self, atom: &Atom, around: &Around) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (term, end) in atom.ends() {
+            let Term::Variable(var) = term else { continue };
+            for members in around.members(var) {
+                let idle = members.iter().filter(|&&member| !self.graph.fits(member, end));
+                let idle: Vec<String> = idle
+                    .map(|&it| format!("{} ({})", quote_entity(self.graph.name(it)), self.graph.kind(it)))
+                    .collect();
+                if !idle.is_empty() {
+                    let (atom, needed, count) =
+                        (&self.text[atom.span.clone()], self.kinds_at(end), counted(idle.len(), "member"));
+                    warnings.push(format!("{atom} takes {needed} there, which leaves out {count}: {}", some(&idle)));
+                }
+            }
+        }
+        warnings
     }
 
     fn kinds_at(&self, end: Directed) -> String {

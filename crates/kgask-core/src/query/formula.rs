@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Span;
 use crate::graph::{Directed, EntityId, RelationId};
+use crate::model::Reading;
 
 /// A variable's number. The answer is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,15 @@ pub(crate) struct Atom {
 }
 
 impl Atom {
+    /// How it reads an edge that is not known.
+    pub fn reading(&self) -> Reading {
+        match (self.known, self.negated) {
+            (true, _) => Reading::KnownOnly,
+            (_, true) => Reading::UnderNot,
+            _ => Reading::Predicted,
+        }
+    }
+
     /// Each term with the directed relation that leads to it.
     pub fn ends(&self) -> [(Term, Directed); 2] {
         [(self.terms[0], self.relation.backward()), (self.terms[1], self.relation.forward())]
@@ -93,6 +103,23 @@ impl Formula {
 
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.leaves().into_iter().filter_map(|leaf| if let Self::Atom(atom) = leaf { Some(atom) } else { None })
+    }
+
+    /// Whether some variable is quantified inside it.
+    pub fn quantifies(&self) -> bool {
+        matches!(self, Self::Exists(..)) || self.children().iter().any(Self::quantifies)
+    }
+
+    /// If it says that two variables differ, those.
+    pub(super) fn inequality(&self) -> Option<[Var; 2]> {
+        match self {
+            Self::Not(inner) if let Self::Test(var, Other::Variable(other), _) = **inner => Some([var, other]),
+            _ => None,
+        }
+    }
+
+    pub(super) fn has_inequality(&self) -> bool {
+        self.inequality().is_some() || self.children().iter().any(Self::has_inequality)
     }
 
     /// Every variable that occurs, quantified here or not.

@@ -1,5 +1,6 @@
 //! The query language: text → syntax → formula over the graph's entities → plan.
 
+mod alternatives;
 mod check;
 mod complete;
 mod formula;
@@ -11,9 +12,9 @@ mod syntax;
 mod template;
 
 pub use complete::complete;
-pub(crate) use formula::{Formula, Other, Term, Var};
+pub(crate) use formula::{Atom, Formula, Other, Term, Var};
 pub use outline::{Outline, Tree, outline};
-pub(crate) use plan::{Hop, NodeId, Op, Plan};
+pub(crate) use plan::{Distinct, Hop, NodeId, Op, Plan};
 pub use resolve::{EntityLists, Query};
 pub use syntax::{quote_entity, quote_relation};
 pub(crate) use template::{Filling, Place, Slot, Template};

@@ -1,7 +1,8 @@
 //! The plan that all solvers follow: a tree in which each node gives a score to every entity.
 //!
 //! A variable that hangs on the rest by one atom becomes a [`Hop`]. Any other (on a cycle, or tied by several atoms, a
-//! `not` or an `or`) becomes an [`Op::Branch`], which fixes it to one entity at a time and so cuts the cycle.
+//! `not` or an `or`) becomes an [`Op::Branch`], which fixes it to one entity at a time and so cuts the cycle. A chain
+//! whose only cycles are `!=` between its variables is far cheaper as an [`Op::Apart`].
 
 use std::sync::Arc;
 
@@ -40,13 +41,36 @@ pub(crate) enum Op {
         guide: NodeId,
         body: NodeId,
     },
+    /// The best score of `body` over the proofs in which none of the variables has the scored entity as its value.
+    Apart {
+        vars: Vec<Distinct>,
+        body: NodeId,
+    },
+}
+
+/// A variable that must differ from the entity that is scored.
+pub(crate) struct Distinct {
+    pub var: Var,
+    /// The node that scores its values, unless those depend on a branch.
+    pub values: Option<NodeId>,
+}
+
+/// What a plan can compute.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Anything, such as a sum over all proofs. It has no [`Op::Apart`].
+    General,
+    BestProof,
 }
 
 impl Op {
     pub fn inputs(&self) -> Vec<NodeId> {
         match self {
             Self::Set(_) | Self::Fixed(_) => Vec::new(),
-            Self::Hop(Hop { source, .. }) | Self::Not(source) | Self::Any { source, .. } => vec![*source],
+            Self::Hop(Hop { source, .. })
+            | Self::Not(source)
+            | Self::Any { source, .. }
+            | Self::Apart { body: source, .. } => vec![*source],
             Self::And(parts) | Self::Or(parts) => parts.clone(),
             Self::Branch { guide, body, .. } => vec![*guide, *body],
         }
@@ -61,6 +85,10 @@ struct Node {
     uniform: bool,
     /// Whether it may score nearly every entity above 0.
     broad: bool,
+    /// Whether it has an edge that can be predicted.
+    predicts: bool,
+    /// Whether it has a `not` over such an edge.
+    negates_edges: bool,
     /// A rough measure of the work in it.
     cost: usize,
 }
@@ -71,8 +99,8 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(formula: &Formula, graph: &Graph) -> Self {
-        let mut planner = Planner { graph, nodes: Vec::new() };
+    pub(super) fn new(formula: &Formula, graph: &Graph, purpose: Purpose) -> Self {
+        let mut planner = Planner { graph, purpose, nodes: Vec::new() };
         let root = planner.formula(formula, Var::ANSWER);
         Self { nodes: planner.nodes, root }
     }
@@ -93,6 +121,15 @@ impl Plan {
         self.nodes[node].reads & var.bit() != 0
     }
 
+    pub fn reads_any(&self, node: NodeId) -> bool {
+        self.nodes[node].reads != 0
+    }
+
+    /// If it does not, the entities that score 1 are those for which it holds on the known edges.
+    pub fn negates_edges(&self, node: NodeId) -> bool {
+        self.nodes[node].negates_edges
+    }
+
     /// Whether the node only lists entities.
     pub fn is_anchor(&self, node: NodeId) -> bool {
         matches!(self.op(node), Op::Set(_) | Op::Fixed(_))
@@ -101,6 +138,7 @@ impl Plan {
 
 struct Planner<'a> {
     graph: &'a Graph,
+    purpose: Purpose,
     nodes: Vec<Node>,
 }
 
@@ -109,6 +147,10 @@ impl Planner<'_> {
         let inputs: Vec<&Node> = op.inputs().into_iter().map(|input| &self.nodes[input]).collect();
         let reads =
             inputs.iter().fold(if let Op::Fixed(var) = op { var.bit() } else { 0 }, |vars, input| vars | input.reads);
+        // A branch fixes its own variable, so its scores do not depend on an earlier value of that.
+        let reads = if let Op::Branch { var, .. } = op { reads & !var.bit() } else { reads };
+        let predicts = matches!(&op, Op::Hop(hop) if !hop.atom.known) || inputs.iter().any(|input| input.predicts);
+        let negates_edges = matches!(op, Op::Not(_)) && predicts || inputs.iter().any(|input| input.negates_edges);
         let combines = matches!(op, Op::And(_) | Op::Or(_) | Op::Not(_));
         let uniform = matches!(op, Op::Any { .. }) || combines && inputs.iter().all(|input| input.uniform);
         let broad = match op {
@@ -124,7 +166,7 @@ impl Planner<'_> {
             _ => 0,
         };
         let cost = own + inputs.iter().map(|input| input.cost).sum::<usize>();
-        self.nodes.push(Node { op, reads, uniform, broad, cost });
+        self.nodes.push(Node { op, reads, uniform, broad, predicts, negates_edges, cost });
         self.nodes.len() - 1
     }
 
@@ -227,6 +269,9 @@ impl Planner<'_> {
             };
             return self.hop(atom, directed, Some(var), source);
         }
+        if let Some(apart) = self.apart(&parts, vars, target) {
+            return apart;
+        }
         // The variable with the most conditions of its own is likely to have the fewest good values.
         let own_conditions =
             |var: &Var| rest.iter().filter(|part| part.mentions() & vars == var.bit() && part.confines(*var)).count();
@@ -236,6 +281,35 @@ impl Planner<'_> {
         let guide = guide.unwrap_or_else(|| self.add(Op::Set(self.graph.entities().collect())));
         let body = self.conjunction(parts, vars & !var.bit(), target);
         self.add(Op::Branch { var, guide, body })
+    }
+
+    /// The node for a group that only one atom and some inequalities tie to the target.
+    fn apart(&mut self, parts: &[&Formula], vars: Vars, target: Var) -> Option<NodeId> {
+        let (mut differing, mut rest) = (Vec::new(), Vec::new());
+        for &part in parts {
+            match part.inequality() {
+                Some([first, second]) if first == target => differing.push(second),
+                Some([first, second]) if second == target => differing.push(first),
+                _ => rest.push(part),
+            }
+        }
+        let links: Vec<&&Formula> = rest.iter().filter(|part| part.mentions() & target.bit() != 0).collect();
+        if self.purpose != Purpose::BestProof || differing.is_empty() || !matches!(links[..], [Formula::Atom(_)]) {
+            return None;
+        }
+        let first = self.nodes.len();
+        let body = self.group(rest, vars, target);
+        let has_branch = self.nodes[first..].iter().any(|node| matches!(node.op, Op::Branch { .. }));
+        let values = |var: Var| {
+            self.nodes[first..].iter().filter(|_| !has_branch).find_map(|node| match node.op {
+                Op::Hop(Hop { var: own, source, .. }) | Op::Any { var: own, source } if own == Some(var) => {
+                    Some(source)
+                }
+                _ => None,
+            })
+        };
+        let vars = differing.into_iter().map(|var| Distinct { var, values: values(var) }).collect();
+        Some(self.add(Op::Apart { vars, body }))
     }
 
     /// An upper bound on the conjunction of `parts` for each value of `var`, from a spanning tree of its positive atoms.

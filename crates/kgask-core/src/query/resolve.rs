@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::formula::{Atom, Formula, Other, Term, Var, Vars};
+use super::plan::Purpose;
 use super::syntax::{Argument, Expression, Spanned, parse, quote_entity};
 use super::{Fault, Plan, Span, check};
-use crate::control::{Error, Result, Stop, counted, limits};
+use crate::control::{Error, Result, counted, limits};
 use crate::graph::{Directed, EntityId, Graph, closest};
 
 /// The ids or names that `$name` stands for in a query.
@@ -16,12 +17,14 @@ pub type EntityLists = BTreeMap<String, Vec<String>>;
 pub struct Query {
     pub(crate) formula: Formula,
     pub(crate) plan: Plan,
+    /// A cheaper plan that finds only best proofs, if the query could have one.
+    best_proof_plan: Option<Plan>,
+    /// How many atoms it has.
+    pub(crate) atoms: usize,
     /// Each variable as written. One that stands for a set or a list has the text of that.
     pub(crate) variables: Vec<String>,
     /// What looks like a mistake, but does not stop the query.
     pub warnings: Vec<String>,
-    /// Ends any search for its answers.
-    pub(crate) stop: Stop,
 }
 
 impl Query {
@@ -38,8 +41,8 @@ impl Query {
         resolve().map_err(|fault| fault.in_query(text))
     }
 
-    pub(crate) fn stopping_at(self, stop: &Stop) -> Self {
-        Self { stop: stop.clone(), ..self }
+    pub(crate) fn best_proof_plan(&self) -> &Plan {
+        self.best_proof_plan.as_ref().unwrap_or(&self.plan)
     }
 }
 
@@ -83,11 +86,12 @@ impl Resolver<'_> {
         let formula = formula.quantify(existential, &|var, inner| Formula::Exists(var, Box::new(confined(var, inner))));
         let formula = confined(Var::ANSWER, formula);
         Ok(Query {
-            plan: Plan::new(&formula, self.graph),
+            plan: Plan::new(&formula, self.graph, Purpose::General),
+            best_proof_plan: formula.has_inequality().then(|| Plan::new(&formula, self.graph, Purpose::BestProof)),
+            atoms: self.atoms,
             formula,
             variables,
             warnings: self.warnings,
-            stop: Stop::default(),
         })
     }
 
@@ -175,7 +179,10 @@ impl Resolver<'_> {
     }
 
     fn entities(&mut self, (argument, span): &Spanned<Argument>, ends: &[Directed]) -> Result<Arc<[EntityId]>, Fault> {
-        let find = |text: &str, span: &Span| self.graph.find_entity(text, ends).map_err(Fault::of(span));
+        let find = |text: &str, span: &Span| {
+            let found = self.graph.find_entity(text, ends);
+            found.or_else(|error| self.at_other_end(text, ends).ok_or(error)).map_err(Fault::of(span))
+        };
         let mut entities = match argument {
             Argument::Entity(text) => vec![find(text, span)?],
             Argument::Set(members) => members.iter().map(|(text, span)| find(text, span)).collect::<Result<_, _>>()?,
@@ -187,6 +194,14 @@ impl Resolver<'_> {
         Ok(entities.into())
     }
 
+    /// For a shared name that fits nowhere here: the entity that it means if the atom is the wrong way round. The check of
+    /// kinds then says so.
+    fn at_other_end(&self, text: &str, ends: &[Directed]) -> Option<EntityId> {
+        let [end] = *ends else { return None };
+        let entity = self.graph.match_entity(text, &[end.inverse()]).ok()??;
+        (self.graph.fits(entity, end.inverse()) && !self.graph.is_name_at(text, end)).then_some(entity)
+    }
+
     /// A real list usually has members that the graph lacks, so those are a warning.
     fn list(&mut self, name: &str, span: &Span, ends: &[Directed]) -> Result<Vec<EntityId>, Fault> {
         let Some(members) = self.lists.get(name) else {
@@ -195,7 +210,11 @@ impl Resolver<'_> {
         };
         let (mut found, mut unknown) = (Vec::new(), Vec::new());
         for member in members {
-            match self.graph.match_entity(member, ends).map_err(Fault::of(span))? {
+            let matched = self.graph.match_entity(member, ends);
+            match matched
+                .or_else(|error| self.at_other_end(member, ends).map(Some).ok_or(error))
+                .map_err(Fault::of(span))?
+            {
                 Some(entity) => found.push(entity),
                 None => unknown.push(quote_entity(member)),
             }

@@ -9,6 +9,7 @@
 //! term      = variable | string | "{" string { "," string } "}" | "$" name
 //! ```
 
+use super::alternatives::{self, Alternatives};
 use super::lexer::{Token, tokens};
 use super::{Fault, Span};
 use crate::control::limits;
@@ -54,29 +55,26 @@ pub fn quote_relation(name: &str) -> String {
 
 /// The answer variable and the body.
 pub(super) fn parse(query: &str) -> Result<(Spanned<String>, Expression), Fault> {
-    parse_tokens(tokens(query)?)
+    let tokens = tokens(query)?;
+    let mut parser = Parser::new(tokens.clone());
+    let parsed = parser.query()?;
+    for alternatives in &parser.disjunctions {
+        alternatives::check(query, &tokens, alternatives)?;
+    }
+    Ok(parsed)
 }
 
-pub(super) fn parse_tokens(mut tokens: Vec<Spanned<Token>>) -> Result<(Spanned<String>, Expression), Fault> {
-    tokens.reverse();
-    let mut parser = Parser { tokens, conditions: 0 };
-    let (Token::Variable(answer), span) = parser.peek().clone() else {
-        return parser.expected("the answer variable, as in `?drug : treats(?drug, \"asthma\")`");
-    };
-    parser.advance();
-    parser.require(":", "`:` after the one answer variable")?;
-    let body = parser.any(Context { depth: 0, known: false })?;
-    if parser.peek().0 == Token::End {
-        Ok(((answer, span), body))
-    } else {
-        parser.expected("`,`, `and`, `or` or the end of the query")
-    }
+pub(super) fn parse_tokens(tokens: Vec<Spanned<Token>>) -> Result<(Spanned<String>, Expression), Fault> {
+    Parser::new(tokens).query()
 }
 
 struct Parser {
     /// Last first; [`Token::End`] is never taken.
     tokens: Vec<Spanned<Token>>,
     conditions: usize,
+    /// Where the last token that was taken ends.
+    taken: usize,
+    disjunctions: Vec<Alternatives>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,12 +84,33 @@ struct Context {
 }
 
 impl Parser {
+    fn new(mut tokens: Vec<Spanned<Token>>) -> Self {
+        tokens.reverse();
+        Self { tokens, conditions: 0, taken: 0, disjunctions: Vec::new() }
+    }
+
+    fn query(&mut self) -> Result<(Spanned<String>, Expression), Fault> {
+        let (Token::Variable(answer), span) = self.peek().clone() else {
+            return self.expected("the answer variable, as in `?drug : treats(?drug, \"asthma\")`");
+        };
+        self.advance();
+        self.require(":", "`:` after the one answer variable")?;
+        let body = self.any(Context { depth: 0, known: false })?;
+        if self.peek().0 == Token::End {
+            Ok(((answer, span), body))
+        } else {
+            self.expected("`,`, `and`, `or` or the end of the query")
+        }
+    }
+
     fn peek(&self) -> &Spanned<Token> {
         &self.tokens[self.tokens.len() - 1]
     }
 
     fn advance(&mut self) -> Span {
-        self.tokens.pop().expect("the end is never taken").1
+        let (_, span) = self.tokens.pop().expect("the end is never taken");
+        self.taken = span.end;
+        span
     }
 
     fn accept(&mut self, mark: &'static str) -> bool {
@@ -108,20 +127,29 @@ impl Parser {
     }
 
     fn any(&mut self, context: Context) -> Result<Expression, Fault> {
-        let mut parts = vec![self.all(context)?];
-        while self.accept("or") {
-            parts.push(self.all(context)?);
+        let (mut parts, mut alternatives) = (Vec::new(), Vec::new());
+        while parts.is_empty() || self.accept("or") {
+            let (part, spans) = self.all(context)?;
+            parts.push(part);
+            alternatives.push(spans);
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { Expression::Or(parts) })
+        if parts.len() == 1 {
+            return Ok(parts.remove(0));
+        }
+        self.disjunctions.push(alternatives);
+        Ok(Expression::Or(parts))
     }
 
-    fn all(&mut self, context: Context) -> Result<Expression, Fault> {
-        let mut parts = vec![self.condition(context)?];
+    /// A conjunction, and the span of each of its conditions.
+    fn all(&mut self, context: Context) -> Result<(Expression, Vec<Span>), Fault> {
+        let (mut parts, mut spans) = (Vec::new(), Vec::new());
         // `|` lets a list end in ", and".
-        while self.accept(",") | self.accept("and") {
+        while parts.is_empty() || self.accept(",") | self.accept("and") {
+            let start = self.peek().1.start;
             parts.push(self.condition(context)?);
+            spans.push(start..self.taken);
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { Expression::And(parts) })
+        Ok((if parts.len() == 1 { parts.remove(0) } else { Expression::And(parts) }, spans))
     }
 
     fn condition(&mut self, context: Context) -> Result<Expression, Fault> {

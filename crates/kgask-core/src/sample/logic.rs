@@ -99,6 +99,7 @@ impl<'a> Logic<'a> {
                 }
                 any
             }
+            Op::Apart { .. } => unreachable!("only the plan for best proofs has such a node"),
         })
     }
 

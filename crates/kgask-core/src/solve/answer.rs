@@ -23,6 +23,9 @@ pub struct Answer {
     /// The sum of the scores of all its proofs, where answers are ranked by that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub all_proofs: Option<f64>,
+    /// If its best proof has predicted edges: how many times likelier those are than degrees alone would make them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lift: Option<f64>,
     /// A number, from 1, that it shares with the other answers whose best proof rests on the same predicted edge.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<usize>,
@@ -49,6 +52,9 @@ pub struct Answers {
     pub answers: Vec<Answer>,
     /// Whether these are the true top answers: no beam, approximation or work limit came into play.
     pub exact: bool,
+    /// If the work limit ended the search: no answer that scores more than this is missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub complete_above: Option<f32>,
     /// Whether scores are probabilities that were fitted to held-out edges.
     pub calibrated: bool,
     /// How many known answers there are in all.
@@ -57,7 +63,10 @@ pub struct Answers {
     pub more_tied: usize,
     /// The entities that carry most of the list.
     pub hubs: Vec<Hub>,
-    /// What looks like a mistake in the query or its lists.
+    /// Why the predictions deserve little trust, if they do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caution: Option<String>,
+    /// What looks like a mistake in the query or its lists, and what the result lacks.
     pub warnings: Vec<String>,
 }
 
@@ -70,6 +79,18 @@ impl Answer {
             .filter(|edge| !edge.known)
             .min_by(|a, b| a.score.total_cmp(&b.score))
     }
+}
+
+/// A warning if the best predicted answers are hardly likelier than their degrees alone would make them.
+pub(super) fn barely_above_degrees(answers: &[Answer]) -> Option<String> {
+    const JUDGED: usize = 5;
+    const LEAST_LIFT: f64 = 3.0;
+    let mut lifts: Vec<f64> = answers.iter().filter_map(|answer| answer.lift).take(JUDGED).collect();
+    lifts.sort_by(f64::total_cmp);
+    let usual = *lifts.get(lifts.len() / 2).filter(|&&lift| lift < LEAST_LIFT)?;
+    Some(format!(
+        "The best predictions are only {usual:.1} times as likely as degrees alone would make them, so they say little."
+    ))
 }
 
 /// Numbers the sets of answers that stand or fall with one predicted edge.

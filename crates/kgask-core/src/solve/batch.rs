@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{Answers, Request};
 use crate::control::{Error, Result, Stop};
-use crate::graph::{Split, Triple};
-use crate::model::Model;
+use crate::graph::Triple;
+use crate::model::{EdgeTruth, Model, Reading};
 use crate::query::EntityLists;
 use crate::read::{EdgeRows, Lines};
 
@@ -83,6 +83,7 @@ impl Model {
     pub fn ask_batch(&self, lines: &mut Lines, request: &Request) -> Result<Vec<BatchLine>> {
         const ANSWERS_AT_ONCE: usize = 1 << 14;
         request.check()?;
+        let request = &request.in_batch();
         let at_once = (ANSWERS_AT_ONCE / request.top.saturating_mul(request.proofs)).max(rayon::current_num_threads());
         let (batch, path) = (lines.batch(at_once)?, lines.path());
         Ok(batch.into_par_iter().with_max_len(1).map(|(line, text)| self.ask_line(path, line, text, request)).collect())
@@ -96,6 +97,7 @@ impl Model {
         finish: impl Fn(Result<Answers>) -> T + Sync,
     ) -> Result<Vec<T>> {
         request.check()?;
+        let request = &request.in_batch();
         let one = |(query, own): (String, EntityLists)| {
             let extended = (!own.is_empty())
                 .then(|| Request { lists: request.lists.clone().into_iter().chain(own).collect(), ..request.clone() });
@@ -176,10 +178,9 @@ impl Model {
             })
         }) {
             Ok(triple) => {
-                let known = self.is_known(triple, Split::EVERYTHING);
-                let raw = self.embedding.score(triple);
-                (row.score, row.known, row.raw) =
-                    (Some(if known { 1.0 } else { self.probability(triple) }), Some(known), Some(raw));
+                let truth = self.truth().edge(triple, Reading::Predicted);
+                (row.score, row.known) = (Some(truth.score()), Some(truth == EdgeTruth::Known));
+                row.raw = Some(self.embedding().score(triple));
             }
             Err(error) => row.error = Some(error.to_string()),
         }

@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use crate::control::{Error, Result};
-use crate::graph::Split;
-use crate::model::Model;
+use crate::model::{Model, Predicted};
 
 /// An edge that the graph lacks and the model predicts.
 #[derive(Clone, Debug, Serialize)]
@@ -32,9 +31,8 @@ impl Model {
         let graph = &self.graph;
         let named: Vec<_> = relations.iter().map(|name| graph.find_relation(name)).collect::<Result<_>>()?;
         let relations = graph.relations().map(|(id, _)| id).filter(move |id| named.is_empty() || named.contains(id));
-        let edges =
-            relations.flat_map(move |relation| self.predictions(relation, floor, Split::EVERYTHING, 1).flatten());
-        Ok(edges.map(|(triple, score)| Prediction {
+        let edges = relations.flat_map(move |relation| self.truth().predictions(relation, floor, 1).flatten());
+        Ok(edges.map(|Predicted { triple, probability: score }| Prediction {
             head: graph.id(triple.head),
             relation: &graph.relation(triple.relation).name,
             tail: graph.id(triple.tail),

@@ -4,12 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::exact::no_data_rate;
-use super::{Derivation, TNorm};
+use super::{Derivation, Grounds, TNorm};
 use crate::calibrate::MOST_LIKELY;
 use crate::graph::{EntityId, Graph, Split, Triple};
-use crate::model::Model;
-use crate::query::{Formula, Other, Query, Term, Var};
+use crate::model::{EdgeTruth, Truth};
+use crate::query::{Atom, Formula, Other, Query, Term, Var};
 
 /// An entity in a proof.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -22,6 +21,8 @@ pub struct Mention {
     pub kind: String,
     /// Its number of edges. A proof through a hub says little.
     pub degree: usize,
+    /// How many in a hundred of its kind have fewer edges.
+    pub degree_percentile: u8,
     /// The variable that it is the value of, if it lies between the query's entities and the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
@@ -30,7 +31,14 @@ pub struct Mention {
 impl Mention {
     pub(super) fn new(graph: &Graph, entity: EntityId) -> Self {
         let (id, name, kind) = (graph.id(entity).into(), graph.name(entity).into(), graph.kind(entity).into());
-        Self { id, name, kind, degree: graph.degree(entity, Split::EVERYTHING), variable: None }
+        Self {
+            id,
+            name,
+            kind,
+            degree: graph.degree(entity, Split::EVERYTHING),
+            degree_percentile: graph.degree_percentile(entity),
+            variable: None,
+        }
     }
 }
 
@@ -52,6 +60,12 @@ pub struct Edge {
     pub head: Mention,
     /// Where it ends.
     pub tail: Mention,
+    /// If it is predicted: the probability that the degrees of its ends alone would give it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_degree: Option<f32>,
+    /// If it is predicted and reasons were asked for.
+    #[serde(flatten)]
+    pub grounds: Option<Grounds>,
 }
 
 /// A tree whose root has the answer's score.
@@ -63,8 +77,13 @@ pub enum Proof {
     And { score: f32, children: Vec<Proof> },
     /// Any of the parts.
     Or { score: f32, children: Vec<Proof> },
-    /// The opposite of its one part.
-    Not { score: f32, children: Vec<Proof> },
+    /// The opposite of its one part. Where that part is only the likeliest of many cases, the note says so.
+    Not {
+        score: f32,
+        children: Vec<Proof>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
     /// An edge, known or predicted.
     Edge(Box<Edge>),
     /// Something that is plainly true or false and is no edge: a comparison, or that nothing fits a variable.
@@ -88,6 +107,27 @@ impl Proof {
             Self::And { children, .. } | Self::Or { children, .. } | Self::Not { children, .. } => children,
             Self::Edge(_) | Self::Fact { .. } => &[],
         }
+    }
+
+    /// All its edges.
+    pub fn edges(&self) -> Vec<&Edge> {
+        if let Self::Edge(edge) = self { vec![edge] } else { self.children().iter().flat_map(Self::edges).collect() }
+    }
+
+    pub(super) fn edges_mut(&mut self) -> Vec<&mut Edge> {
+        match self {
+            Self::And { children, .. } | Self::Or { children, .. } | Self::Not { children, .. } => {
+                children.iter_mut().flat_map(Self::edges_mut).collect()
+            }
+            Self::Edge(edge) => vec![edge],
+            Self::Fact { .. } => Vec::new(),
+        }
+    }
+
+    /// How many times likelier the predicted edges that carry it are than their degrees alone would make them.
+    pub fn lift(&self) -> Option<f64> {
+        let lift = |edge: &Edge| Some(f64::from(edge.score) / f64::from(edge.by_degree?.max(f32::MIN_POSITIVE)));
+        self.supporting_edges().into_iter().filter_map(lift).reduce(|a, b| (a * b).min(f64::MAX))
     }
 
     /// The edges that carry the proof: none under `not`, and under `or` those of the best part.
@@ -115,8 +155,8 @@ impl Proof {
         }
     }
 
-    pub(super) fn new(model: &Model, query: &Query, t_norm: TNorm, answer: EntityId, derivation: &Derivation) -> Self {
-        Builder { model, query, t_norm, answer, derivation }.build(&query.formula)
+    pub(super) fn new(truth: Truth, query: &Query, t_norm: TNorm, answer: EntityId, derivation: &Derivation) -> Self {
+        Builder { truth, query, t_norm, answer, derivation }.build(&query.formula)
     }
 }
 
@@ -131,6 +171,17 @@ pub fn show_score(score: f32) -> String {
 }
 
 impl Edge {
+    pub(super) fn known(graph: &Graph, Triple { head, relation, tail }: Triple) -> Self {
+        let (relation, [head, tail]) = (graph.relation(relation), [head, tail].map(|end| Mention::new(graph, end)));
+        let (relation, alias) = (relation.name.clone(), relation.alias.clone());
+        Self { score: 1.0, known: true, no_data: false, relation, alias, head, tail, by_degree: None, grounds: None }
+    }
+
+    /// The name of its relation that is easiest to read.
+    pub fn verb(&self) -> &str {
+        self.alias.as_ref().unwrap_or(&self.relation)
+    }
+
     /// Where its score comes from.
     pub fn status(&self) -> String {
         match (self.known, self.no_data) {
@@ -151,7 +202,8 @@ impl fmt::Display for Proof {
         match self {
             Self::And { .. } => f.write_str(&parts.join(" and ")),
             Self::Or { .. } => f.write_str(&parts.join(" or ")),
-            Self::Not { .. } => write!(f, "not {}", parts[0]),
+            Self::Not { note: None, .. } => write!(f, "not {}", parts[0]),
+            Self::Not { note: Some(note), .. } => write!(f, "not {} [{note}]", parts[0]),
             Self::Edge(edge) => {
                 write!(f, "{}({}, {}) [{}]", edge.relation, edge.head.name, edge.tail.name, edge.status())
             }
@@ -161,7 +213,7 @@ impl fmt::Display for Proof {
 }
 
 struct Builder<'a> {
-    model: &'a Model,
+    truth: Truth<'a>,
     query: &'a Query,
     t_norm: TNorm,
     answer: EntityId,
@@ -170,7 +222,7 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn value(&self, var: Var) -> Option<EntityId> {
-        let bound = self.derivation.bindings.iter().find(|binding| binding.0 == var).map(|binding| binding.1);
+        let bound = self.derivation.bindings.iter().find(|binding| binding.var == var).map(|binding| binding.value);
         if var == Var::ANSWER { Some(self.answer) } else { bound }
     }
 
@@ -198,43 +250,46 @@ impl Builder<'_> {
                 Proof::Fact { score: f32::from(holds), text: text.clone() }
             }
             Formula::Not(inner) => {
-                let inner = self.build(inner);
-                Proof::Not { score: 1.0 - inner.score(), children: vec![inner] }
+                let case = self.build(inner);
+                let is_one_of_many = inner.quantifies() && case.score() > 0.0 && case.score() < 1.0;
+                let noun = if matches!(case, Proof::Edge(_)) { "edge" } else { "case" };
+                let note = (is_one_of_many && !self.is_published())
+                    .then(|| format!("no such {noun} is known; this is the likeliest"));
+                Proof::Not { score: 1.0 - case.score(), children: vec![case], note }
             }
             Formula::Or(parts) => {
                 let children: Vec<Proof> = parts.iter().map(|part| self.build(part)).collect();
+                let or = if self.is_published() { TNorm::or } else { TNorm::or_of_probabilities };
                 Proof::Or {
-                    score: children.iter().fold(0.0, |score, child| self.t_norm.or(score, child.score())),
+                    score: children.iter().fold(0.0, |score, child| or(self.t_norm, score, child.score())),
                     children,
                 }
             }
             Formula::And(parts) => self.conjunction(parts),
-            Formula::Atom(atom) => {
-                let (graph, [head, tail]) = (&self.model.graph, atom.terms.map(|term| self.entity(term)));
-                let triple = Triple { head, relation: atom.relation, tail };
-                let known = self.model.is_known(triple, Split::EVERYTHING);
-                let (score, no_data) = match self.derivation.truths.iter().find(|truth| truth.0 == atom.index) {
-                    Some(&(_, truth)) => (truth, false),
-                    None if known || atom.known => (f32::from(known), false),
-                    None => {
-                        let predicted = self.model.probability(triple);
-                        let rate = (atom.negated && predicted > 0.0)
-                            .then(|| no_data_rate(graph, atom.relation.forward(), head, tail, Split::EVERYTHING));
-                        rate.flatten().map_or((predicted, false), |rate| (rate, true))
-                    }
-                };
-                let [head, tail] = atom.terms.map(|term| self.mention(term));
-                Proof::Edge(Box::new(Edge {
-                    score,
-                    known,
-                    no_data,
-                    relation: graph.relation(atom.relation).name.clone(),
-                    alias: graph.relation(atom.relation).alias.clone(),
-                    head,
-                    tail,
-                }))
-            }
+            Formula::Atom(atom) => Proof::Edge(Box::new(self.edge(atom))),
         }
+    }
+
+    fn is_published(&self) -> bool {
+        !self.derivation.truths.is_empty()
+    }
+
+    fn edge(&self, atom: &Atom) -> Edge {
+        let [head, tail] = atom.terms.map(|term| self.entity(term));
+        let triple = Triple { head, relation: atom.relation, tail };
+        let mut edge = Edge::known(self.truth.graph, triple);
+        [edge.head.variable, edge.tail.variable] = atom.terms.map(|term| self.variable(term));
+        let truth = self.truth.edge(triple, atom.reading());
+        (edge.score, edge.known) = (truth.score(), truth == EdgeTruth::Known);
+        match (self.derivation.truths.iter().find(|own| own.atom == atom.index), truth) {
+            (Some(published), _) => edge.score = published.truth,
+            (None, EdgeTruth::NoData(_)) => edge.no_data = true,
+            (None, EdgeTruth::Predicted(probability)) if probability > 0.0 => {
+                edge.by_degree = self.truth.by_degree(triple)
+            }
+            _ => {}
+        }
+        edge
     }
 
     /// Flattens nested conjunctions, and leaves out comparisons that hold.
@@ -253,14 +308,10 @@ impl Builder<'_> {
         }
     }
 
-    fn mention(&self, term: Term) -> Mention {
-        let name = |var: Var| &self.query.variables[var.0];
-        let variable = match term {
-            Term::Variable(var) if name(var) != name(Var::ANSWER) && name(var).starts_with('?') => {
-                Some(name(var).clone())
-            }
-            _ => None,
-        };
-        Mention { variable, ..Mention::new(&self.model.graph, self.entity(term)) }
+    /// The name of the term, if it is a variable between the query's entities and its answer.
+    fn variable(&self, term: Term) -> Option<String> {
+        let Term::Variable(var) = term else { return None };
+        let name = &self.query.variables[var.0];
+        (*name != self.query.variables[Var::ANSWER.0] && name.starts_with('?')).then(|| name.clone())
     }
 }

@@ -59,6 +59,8 @@ pub enum RankBy {
     BestProof,
     /// The sum of the scores of all proofs: the number of them that are expected to be true.
     AllProofs,
+    /// How many times likelier the best proof is than degrees alone would make it, among the 1,000 likeliest answers.
+    Lift,
 }
 
 /// A method with its options.
@@ -82,6 +84,11 @@ impl Default for Solving {
 }
 
 impl Solving {
+    /// Whether it is one of the published methods, which use raw scores and know nothing of the graph's edges.
+    pub(crate) fn is_published(&self) -> bool {
+        self.method == Method::Continuous || self.scaling != Scaling::Calibrated
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.beam == 0 {
             return Err(Error::setting("--beam", "it must be at least 1"));
@@ -101,6 +108,8 @@ pub struct Request {
     pub top: usize,
     /// How many proofs to give for each at most.
     pub proofs: usize,
+    /// How many reasons to give for each predicted edge at most. By default 3 for a single query, and none in a batch.
+    pub reasons: Option<usize>,
     /// Which answers to give.
     pub filter: Filter,
     /// What to order them by.
@@ -113,6 +122,9 @@ pub struct Request {
     /// Ends the search when it is raised.
     #[serde(skip)]
     pub stop: Stop,
+    /// The work that it may take. A small number lets a test reach the limit with a small graph.
+    #[serde(skip)]
+    pub steps: u64,
 }
 
 impl Default for Request {
@@ -120,16 +132,29 @@ impl Default for Request {
         Self {
             top: 10,
             proofs: 1,
+            reasons: None,
             filter: Filter::default(),
             rank_by: RankBy::default(),
             solving: Solving::default(),
             lists: EntityLists::new(),
             stop: Stop::default(),
+            steps: limits::QUERY_STEPS,
         }
     }
 }
 
 impl Request {
+    const USUAL_REASONS: usize = 3;
+
+    pub(super) fn most_reasons(&self) -> usize {
+        self.reasons.unwrap_or(Self::USUAL_REASONS)
+    }
+
+    /// The same, with the defaults of a batch.
+    pub(super) fn in_batch(&self) -> Self {
+        Self { reasons: self.reasons.or(Some(0)), ..self.clone() }
+    }
+
     /// Refuses options that are out of range or do not go together.
     pub fn check(&self) -> Result<()> {
         if self.top == 0 {
@@ -140,6 +165,12 @@ impl Request {
         }
         if self.rank_by == RankBy::AllProofs && self.solving.method != Method::Exact {
             return Err(Error::setting("--rank-by", "only `--method exact` can rank by all proofs"));
+        }
+        if self.rank_by == RankBy::Lift && self.solving.is_published() {
+            return Err(Error::setting(
+                "--rank-by",
+                "lift needs probabilities, which the published methods do not give",
+            ));
         }
         self.solving.check()
     }

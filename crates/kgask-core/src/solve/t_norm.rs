@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::calibrate::MOST_LIKELY;
+
 /// How the truths of a query's parts combine. `not` is always 1 − a.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -37,20 +39,27 @@ impl TNorm {
         }
     }
 
+    /// The disjunction of a model's truths. It is certain only if one of its parts is, however many are likely.
+    #[inline]
+    pub fn or_of_probabilities(self, a: f32, b: f32) -> f32 {
+        let greater = a.max(b);
+        if greater >= MOST_LIKELY { greater } else { self.or(a, b).min(MOST_LIKELY) }
+    }
+
     /// What b must exceed for `a` and b to exceed `floor`, given that `a` does.
     #[inline]
     pub(super) fn floor_beside(self, a: f32, floor: f32) -> f32 {
         match self {
-            Self::Product => floor / a * SLACK,
-            Self::Godel => floor,
+            Self::Product if a < 1.0 => floor / a * SLACK,
+            _ => floor,
         }
     }
 
-    /// What one of `count` alternatives must exceed for their disjunction to exceed `floor`.
+    /// What one of `count` alternatives must exceed for [`TNorm::or_of_probabilities`] to exceed `floor`.
     pub(super) fn floor_among(self, count: usize, floor: f32) -> f32 {
         match self {
-            Self::Product => -((-floor * SLACK).ln_1p() / count as f32).exp_m1() * SLACK,
-            Self::Godel => floor,
+            Self::Product if floor < MOST_LIKELY => -((-floor * SLACK).ln_1p() / count as f32).exp_m1() * SLACK,
+            _ => floor,
         }
     }
 

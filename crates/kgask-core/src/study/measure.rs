@@ -15,7 +15,7 @@ use crate::model::Model;
 use crate::query::{EntityLists, Place, Template};
 use crate::rank::Metrics;
 use crate::sample::{Sampled, Sampler, Shape};
-use crate::solve::Solving;
+use crate::solve::{Scored, Scores, Solving};
 
 /// The least number of training edges in each class of answers.
 pub(crate) const DEGREES: [usize; 6] = [1, 4, 16, 64, 256, 1024];
@@ -67,8 +67,9 @@ pub(super) fn measure(model: &Model, protocol: &Protocol, shape: &Shape, observe
         let sampler = Sampler::new(graph, &protocol.sampling(shape, split))?;
         let sampled = sampler.collect(shape, observer)?;
         let line = |query: &Sampled| String::from_utf8_lossy(&sampler.json_line(shape, query, false)).into_owned();
+        let truth = model.truth_before(split, observer)?;
         let case =
-            |query: &Sampled| Case::new(model, &query.query, &EntityLists::new(), split, query.filtered.clone(), &stop);
+            |query: &Sampled| Case::new(truth, &query.query, &EntityLists::new(), split, query.filtered.clone(), &stop);
         let (lines, cases) = (sampled.iter().map(line).collect(), sampled.par_iter().map(case).collect::<Result<_>>()?);
         Ok((sampled, lines, cases))
     };
@@ -124,16 +125,14 @@ pub(super) fn measure(model: &Model, protocol: &Protocol, shape: &Shape, observe
     Ok(Measured { lines: [valid_lines, test_lines], tried, queries: sampled.into_iter().map(describe).collect(), runs })
 }
 
-/// The most frequent `answers` with falling scores, by ascending entity.
-fn most_frequent(answers: impl Iterator<Item = EntityId>) -> Vec<(EntityId, f32)> {
+/// The most frequent `answers` with falling scores.
+fn most_frequent(answers: impl Iterator<Item = EntityId>) -> Scores {
     let mut counts: BTreeMap<EntityId, usize> = BTreeMap::new();
     answers.for_each(|answer| *counts.entry(answer).or_default() += 1);
     let mut ranked: Vec<(EntityId, usize)> = counts.into_iter().collect();
     ranked.sort_by_key(|&(_, count)| Reverse(count));
-    let mut scores: Vec<_> =
-        ranked.iter().zip((1..=FREQUENT_ANSWERS).rev()).map(|(it, score)| (it.0, score as f32)).collect();
-    scores.sort_by_key(|entry| entry.0);
-    scores
+    let scores = ranked.iter().zip((1..=FREQUENT_ANSWERS).rev());
+    Scores::best_of_each(scores.map(|(&(entity, _), score)| Scored { entity, score: score as f32 }).collect())
 }
 
 fn label(graph: &Graph, Directed { relation, direction }: Directed) -> String {
@@ -148,7 +147,7 @@ mod tests {
     #[test]
     fn the_baseline_gives_the_ten_most_frequent_answers_in_order() {
         let scores = most_frequent((0..12).chain([11, 11, 5]).map(EntityId));
-        let scores: Vec<(u32, f32)> = scores.into_iter().map(|(entity, score)| (entity.0, score)).collect();
+        let scores: Vec<(u32, f32)> = scores.iter().map(|it| (it.entity.0, it.score)).collect();
         assert_eq!(
             scores,
             [(0, 8.0), (1, 7.0), (2, 6.0), (3, 5.0), (4, 4.0), (5, 9.0), (6, 3.0), (7, 2.0), (8, 1.0), (11, 10.0)]

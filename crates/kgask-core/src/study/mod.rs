@@ -46,8 +46,10 @@ pub(crate) fn run(raw: RawGraph, options: &StudyOptions, folder: &Folder, observ
 
     let mut study = Study { protocol: &protocol, folder, observer, journal, since: start };
     let outcome = study.model(graph).and_then(|model| {
-        let (links, calibration) =
-            (model.evaluate_links(Some(Split::Test), protocol.device, observer)?, model.sampled_reliability(observer)?);
+        let (links, calibration) = (
+            model.evaluate_links(Some(Split::Test), protocol.link_score(), protocol.device, observer)?,
+            model.sampled_reliability(observer)?,
+        );
         study.measure_shapes(&model).map(|()| (model.summary.clone(), links, calibration))
     });
     study.record()?;
@@ -103,11 +105,13 @@ fn prepare(
         }
         _ => protocol.split_by = None,
     }
-    let graph = Graph::build(
+    let mut graph = Graph::build(
         raw,
         &GraphOptions { symmetric: options.symmetric.clone(), hold_out: Some(protocol.seed) },
         observer,
     )?;
+    // A study chooses its solvers on validation queries, so its models never learn the validation edges.
+    graph.intake.held_out_itself = false;
     graph.held_out_split(Some(Split::Test))?;
     if Probe::for_validation(&graph, protocol.seed).is_none() {
         let fewest = counted(FEWEST_USEFUL, "validation edge");
@@ -167,7 +171,7 @@ impl Study<'_> {
             Some(model) => model,
             None => {
                 let (output, trained) = (Output::for_model(&path)?, self.trial(&graph, best, &grid[best])?);
-                let model = Model::assemble(graph, trained, self.observer)?;
+                let model = Model::assemble(graph, trained, grid[best].budgets, self.observer)?;
                 model.save(&output).map(|()| model)?
             }
         };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::control::{DeviceChoice, Error, Fixed, Result, limits, word};
 use crate::graph::Split;
-use crate::rank::Metrics;
+use crate::rank::{Metrics, Score};
 use crate::sample::{SampleOptions, Shape};
 use crate::split::Unit;
 use crate::train::{Recipe, TrainOptions};
@@ -160,6 +160,11 @@ impl Protocol {
 
     pub(crate) fn is_paper(&self) -> bool {
         self.preset == Preset::Paper
+    }
+
+    /// The paper ranks single edges by ComplEx alone.
+    pub(super) fn link_score(&self) -> Score {
+        if self.is_paper() { Score::Raw } else { Score::Model }
     }
 
     pub(super) fn solvers(&self) -> &'static [Solver] {

@@ -65,11 +65,13 @@ pub(super) struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
+    /// The batches of the splits up to `learned`.
+    ///
     /// With `negatives` above 0, the grouped recipe samples that many entities of any kind more than twice as large.
-    pub fn new(graph: &'a Graph, recipe: Recipe, negatives: usize) -> Self {
+    pub fn new(graph: &'a Graph, learned: Split, recipe: Recipe, negatives: usize) -> Self {
         let rows = graph
             .directions()
-            .flat_map(|directed| graph.rows(directed).map(move |row| (row.head, directed, row.only(Split::Train))));
+            .flat_map(|directed| graph.rows(directed).map(move |row| (row.head, directed, row.up_to(learned))));
         let blocks = match recipe {
             Recipe::Paper => {
                 let triples = rows.flat_map(|(head, directed, tails)| {
@@ -229,7 +231,9 @@ mod tests {
             weight += batch.examples.iter().map(|it| it.tails.share * it.tails.labels.len() as f32).sum::<f32>();
             Ok(())
         };
-        Batches::new(&graph, Recipe::Grouped, 1000).epoch(&mut rng(0, Stream::Batches, 0), record).unwrap();
+        Batches::new(&graph, Split::Train, Recipe::Grouped, 1000)
+            .epoch(&mut rng(0, Stream::Batches, 0), record)
+            .unwrap();
         assert_eq!(weight, 140_000.0);
     }
 
@@ -259,7 +263,9 @@ mod tests {
                 );
                 Ok(())
             };
-            Batches::new(&graph, recipe, negatives).epoch(&mut rng(0, Stream::Batches, 0), record).unwrap();
+            Batches::new(&graph, Split::Train, recipe, negatives)
+                .epoch(&mut rng(0, Stream::Batches, 0), record)
+                .unwrap();
             assert_eq!((weights.len(), sampled), (2 * graph.edge_count(Split::Train), negatives > 0));
             assert!(weights.values().all(|weight| (weight - 1.0).abs() < 1e-4));
         }

@@ -23,7 +23,7 @@ pub struct Checkpoint {
     pub path: PathBuf,
     /// Whether to go on from it, if it exists.
     pub resume: bool,
-    /// Whether it is also saved at the end, so that more epochs can follow.
+    /// Whether it stays when the model is written, so that more epochs can follow.
     pub keep: bool,
 }
 
@@ -73,10 +73,6 @@ impl<'a> Saver<'a> {
         Error::input(&self.checkpoint.path, None, format!("cannot resume: {cause}; delete this file to start anew"))
     }
 
-    pub fn keeps(&self) -> bool {
-        self.checkpoint.keep
-    }
-
     pub fn is_due(&self) -> bool {
         Instant::now() >= self.due
     }
@@ -118,7 +114,7 @@ impl<'a> Saver<'a> {
 
     fn write(&self, trials: &[(Run, f64)], Snapshot { run, position, trainer, best }: Snapshot) -> Result<()> {
         let state: Vec<_> = Part::ALL.into_iter().map(|part| trainer.state(part)).collect::<Result<_, _>>()?;
-        let mut tensors: Vec<Tensor> = best.into_iter().flat_map(Embedding::tensors).collect();
+        let mut tensors: Vec<Tensor> = best.into_iter().flat_map(|best| best.tensors("")).collect();
         let parts = Part::ALL.into_iter().zip(&state);
         tensors.extend(parts.map(|(part, values)| Tensor::flat(&tensor_name(part), "F32", values)));
         let manifest =

@@ -91,7 +91,8 @@ struct State {
 }
 
 impl Session<'_> {
-    pub fn fit(&mut self, run: Run) -> Result<Fitted> {
+    /// The best weights of the run, and the trainer as the run left it.
+    pub fn fit(&mut self, run: Run) -> Result<(Fitted, Box<dyn Trainer>)> {
         let schedule = Schedule::new(run, self.batches, self.probe.as_ref());
         let mut state = self.start(run)?;
         while state.position.epochs < schedule.last_epoch(&state.position.curve) {
@@ -99,7 +100,7 @@ impl Session<'_> {
                 if matches!(error, Error::Stopped(_)) {
                     self.save(&state);
                     if state.position.epochs > 0 {
-                        let fitted = self.finish(state)?;
+                        let fitted = self.finish(&mut state)?;
                         self.offer(fitted);
                     }
                 }
@@ -109,10 +110,11 @@ impl Session<'_> {
                 self.validate(&mut state)?;
             }
         }
-        if !run.is_trial && state.cost.1 > 0 && self.saver.as_ref().is_some_and(Saver::keeps) {
+        // Whatever interrupts the stages that follow, the run need not be repeated.
+        if !run.is_trial && state.cost.1 > 0 {
             self.save(&state);
         }
-        self.finish(state)
+        Ok((self.finish(&mut state)?, state.trainer))
     }
 
     /// Keeps the weights if they are the best so far, for the case that the job is interrupted.
@@ -141,8 +143,9 @@ impl Session<'_> {
             && let Some((position, best)) = saver.restore(run, tables, &mut *state.trainer)?
         {
             self.observer.note(format!("resuming after epoch {}", position.epochs));
-            state.best =
-                best.map(|stored| saver.best(Embedding::read(&stored, self.cpu, self.graph, run.dim))).transpose()?;
+            state.best = best
+                .map(|stored| saver.best(Embedding::read(&stored, "", self.cpu, self.graph, run.dim)))
+                .transpose()?;
             state.position = position;
         }
         Ok(state)
@@ -195,13 +198,13 @@ impl Session<'_> {
     }
 
     /// The last epoch is always looked at. That stays out of the checkpoint, because a longer run would not look there.
-    fn finish(&self, mut state: State) -> Result<Fitted> {
+    fn finish(&self, state: &mut State) -> Result<Fitted> {
         if state.position.curve.last().is_none_or(|last| last.0 < state.position.epochs) {
-            self.validate(&mut state)?;
+            self.validate(state)?;
         }
-        let Position { epochs, curve, .. } = state.position;
+        let Position { epochs, curve, .. } = state.position.clone();
         let top = curve.iter().copied().reduce(|top, next| if next.1 > top.1 { next } else { top });
-        let (embedding, epoch) = (state.best.expect("an epoch was looked at"), top.map_or(epochs, |top| top.0));
+        let (embedding, epoch) = (state.best.take().expect("an epoch was looked at"), top.map_or(epochs, |top| top.0));
         Ok(Fitted { run: state.run, embedding, epoch, mrr: top.map(|top| top.1), curve })
     }
 

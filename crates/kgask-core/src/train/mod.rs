@@ -1,5 +1,6 @@
 //! Training ComplEx-N3: batches, the loop, its checkpoints, and the search for the regularisation.
 
+mod absorb;
 mod batches;
 mod checkpoint;
 mod fit;
@@ -21,7 +22,7 @@ use self::fit::{Run, Session};
 use self::schedule::Schedule;
 use crate::control::{self, Error, Fixed, Observer, Result, SILENT, Stream, counted, rng};
 use crate::embedding::Embedding;
-use crate::graph::Graph;
+use crate::graph::{Graph, Split};
 use crate::rank::Probe;
 
 /// Epochs at most when validation decides, and exactly when there is none.
@@ -32,7 +33,10 @@ const OPERATIONS_PER_SCORE: usize = 12;
 
 /// Weights, and how they came about.
 pub(crate) struct Trained {
+    /// They have learned the training split.
     pub embedding: Embedding,
+    /// Weights that have learned the validation edges too, if kgask held those out itself.
+    pub absorbed: Option<Embedding>,
     pub summary: Summary,
     /// Where they were trained, and are to be calibrated.
     pub device: Device,
@@ -49,7 +53,7 @@ impl Trained {
 /// Trains on the graph's training edges, and chooses what `options` leave open on its validation edges.
 pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Trained> {
     let mut summary = options.planned();
-    let batches = Batches::new(graph, summary.recipe, summary.negatives);
+    let batches = Batches::new(graph, Split::Train, summary.recipe, summary.negatives);
     let (mut session, mut run) = prepare(graph, &batches, options, observer)?;
     if session.probe.is_none() {
         let fewest = counted(crate::graph::FEWEST_USEFUL, "validation edge");
@@ -77,13 +81,22 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
         observer.note(format!("training at dim {} with reg {}, on {}", run.dim, run.reg, session.device));
         session.fit(run)
     };
-    let (fitted, interrupted) = match fit() {
-        Err(stopped @ Error::Stopped(_)) => (session.salvage.ok_or(stopped)?, true),
-        fitted => (fitted?, false),
+    let (fitted, trainer) = match fit() {
+        Ok((fitted, trainer)) => (fitted, Some(trainer)),
+        Err(stopped @ Error::Stopped(_)) => (session.salvage.take().ok_or(stopped)?, None),
+        Err(error) => return Err(error),
     };
+    let (mut absorbed, mut interrupted) = (None, trainer.is_none());
+    if let Some(mut trainer) = trainer.filter(|_| graph.given() > Split::Train) {
+        let batches = Batches::new(graph, graph.given(), summary.recipe, summary.negatives);
+        match absorb::absorb(&session, &fitted, &mut *trainer, &batches) {
+            Err(Error::Stopped(_)) => interrupted = true,
+            embedding => absorbed = Some(embedding?),
+        }
+    }
     (summary.dim, summary.reg, summary.epochs) = (fitted.run.dim, fitted.run.reg, fitted.epoch);
     (summary.valid_mrr, summary.curve, summary.calibrated) = (fitted.mrr, fitted.curve, fitted.mrr.is_some());
-    Ok(Trained { embedding: fitted.embedding, summary, device: session.device, interrupted })
+    Ok(Trained { embedding: fitted.embedding, absorbed, summary, device: session.device, interrupted })
 }
 
 fn prepare<'a>(
@@ -128,7 +141,7 @@ pub(crate) fn pace(graph: &Graph, options: &TrainOptions) -> Result<Pace> {
     /// What validation adds.
     const OVERHEAD: f64 = 1.15;
     let planned = options.planned();
-    let batches = Batches::new(graph, planned.recipe, planned.negatives);
+    let batches = Batches::new(graph, Split::Train, planned.recipe, planned.negatives);
     let (session, run) = prepare(graph, &batches, options, SILENT)?;
     let (mut trainer, mut steps, mut cells, mut start) = (session.trainer(run.dim)?, 0, 0, Instant::now());
     while steps <= batches.count().max(WARM_UP_STEPS) {

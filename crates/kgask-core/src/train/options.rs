@@ -46,6 +46,9 @@ pub struct TrainOptions {
     /// Where to save the state from time to time.
     #[serde(skip)]
     pub checkpoint: Option<Checkpoint>,
+    /// The limits on calibration and indexing.
+    #[serde(skip)]
+    pub budgets: limits::Budgets,
 }
 
 impl TrainOptions {

@@ -27,7 +27,7 @@ pub(super) fn best_reg(session: &mut Session, run: Run) -> Result<f32> {
         if let Some(&(_, mrr)) = session.trials.iter().find(|(tried, _)| *tried == trial) {
             return Ok(mrr);
         }
-        let fitted = session.fit(trial)?;
+        let (fitted, _) = session.fit(trial)?;
         let mrr = fitted.mrr.unwrap_or(0.0);
         session.observer.note(format!("trial with reg {}: validation MRR {mrr:.4}", trial.reg));
         session.trials.push((trial, mrr));

@@ -2,6 +2,7 @@
 
 use kgask_core::control::SILENT;
 use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::graph::Split;
 use kgask_core::read::{EdgeRows, Input};
 use kgask_core::solve::{Answers, Filter, Method, Proof, RankBy, Request, Solving};
 
@@ -136,7 +137,7 @@ fn a_batch_answers_each_line_as_if_alone_and_goes_on_after_errors() {
         let batch =
             PHARMACOLOGY.ask_batch(&mut Input::new("q.jsonl", text.as_bytes()).unwrap().lines(), &request).unwrap();
         for (line, query) in batch.iter().zip(queries) {
-            assert_eq!(line.answers, PHARMACOLOGY.ask(query, &request).ok());
+            assert_eq!(line.answers, PHARMACOLOGY.ask(query, &Request { reasons: Some(0), ..request.clone() }).ok());
         }
         assert!(batch[1].error.as_ref().unwrap().starts_with("q.jsonl, line 2") && batch[3].error.is_some());
     }
@@ -176,9 +177,8 @@ fn exported_edges_are_all_that_pass_the_floor() {
     let relation = graph.find_relation("treats").unwrap();
     let pairs =
         graph.entities().flat_map(|head| graph.entities().map(move |tail| relation.forward().triple(head, tail)));
-    let expected = pairs
-        .filter(|&pair| model.probability(pair) > 0.05 && !model.is_known(pair, kgask_core::graph::Split::EVERYTHING))
-        .count();
+    let expected =
+        pairs.filter(|&pair| model.probability(pair) > 0.05 && !model.is_known(pair, Split::EVERYTHING)).count();
     assert!(expected > 0);
     assert_eq!(model.predicted_edges(&["treats".into()], 0.05).unwrap().count(), expected);
 }
@@ -204,4 +204,100 @@ fn known_and_novel_answers_come_apart_as_they_do_alone() {
     let alone = [Filter::Known, Filter::Novel]
         .map(|filter| PHARMACOLOGY.ask(query, &Request { filter, ..Request::default() }).unwrap());
     assert_eq!(PHARMACOLOGY.ask_apart(query, &Request::default()).unwrap(), alone);
+}
+
+#[test]
+fn an_answer_is_explained_with_its_rank_in_its_own_section() {
+    let [known, novel] = PHARMACOLOGY.ask_apart(CYSTIC_FIBROSIS, &Request::default()).unwrap();
+    for answer in known.answers.iter().chain(&novel.answers) {
+        let explained = PHARMACOLOGY.explain(CYSTIC_FIBROSIS, &answer.entity.id, &Request::default()).unwrap();
+        assert_eq!(explained.answers[0].rank, answer.rank);
+    }
+    assert!(known.known_count > 0 && novel.answers[0].rank == 1);
+}
+
+#[test]
+fn a_negated_variable_is_shown_as_the_likeliest_case() {
+    let query = r#"?p : associated_with(?p, "asthma"), not targets(?drug, ?p)"#;
+    let proof = PHARMACOLOGY.ask(query, &Request::default()).unwrap().answers[0].proofs[0].to_string();
+    assert!(proof.ends_with("[no such edge is known; this is the likeliest]"), "{proof}");
+}
+
+#[test]
+fn all_proofs_count_from_every_member_of_a_long_list() {
+    let edges: String = (0..1100).map(|gene| format!("g{gene} in p{}; g{gene} in p{};", gene % 7, gene % 11)).collect();
+    let model = train(build(raw(&[&edges])));
+    let genes: Vec<String> = (0..1100).map(|gene| format!("g{gene}")).collect();
+    let request =
+        Request { rank_by: RankBy::AllProofs, lists: [("genes".into(), genes.clone())].into(), ..Request::default() };
+    for query in [r#"?p : "in"($genes, ?p)"#, r#"?p : ?g in $genes, ?g != "p0", "in"(?g, ?p)"#] {
+        let result = model.ask(query, &request).unwrap();
+        assert!(result.exact);
+        for answer in &result.answers {
+            let edges = genes.iter().map(|gene| triple(model.graph(), gene, "in", &answer.entity.id));
+            let truths =
+                edges.map(|edge| if model.is_known(edge, Split::EVERYTHING) { 1.0 } else { model.probability(edge) });
+            let sum: f64 = truths.map(f64::from).sum();
+            assert!((answer.all_proofs.unwrap() / sum - 1.0).abs() < 2e-4, "{answer:?} should have {sum}");
+        }
+    }
+}
+
+#[test]
+fn a_beam_in_an_evaluation_is_not_held_to_the_candidates_of_exact() {
+    let lines = (0..60).map(|at| {
+        let drug = PHARMACOLOGY
+            .graph()
+            .rows(PHARMACOLOGY.graph().find_relation("targets").unwrap().forward())
+            .nth(at)
+            .unwrap()
+            .head;
+        let query = format!("?x : targets({:?}, ?p), associated_with(?p, ?x)", PHARMACOLOGY.graph().id(drug));
+        format!("{}\n", serde_json::json!({ "query": query }))
+    });
+    let lines: String = lines.collect();
+    // The cap applies to the predictions that the index does not list.
+    let budgets =
+        kgask_core::control::limits::Budgets { free_scores: 0, scans_per_calibration: 0.0, ..Default::default() };
+    let options = kgask_core::train::TrainOptions { budgets, ..crate::quick() };
+    let graph = kgask_core::graph::GraphOptions { hold_out: Some(0), ..Default::default() };
+    let mut rows = crate::pharmacology_rows();
+    rows.split(&Default::default(), SILENT).unwrap();
+    let model =
+        kgask_core::Model::train(kgask_core::graph::Graph::build(rows, &graph, SILENT).unwrap(), &options, SILENT)
+            .unwrap();
+    let mrr = |method, candidates| {
+        let options = QueryEvaluation {
+            solving: Solving { method, beam: 256, ..Solving::default() },
+            candidates,
+            ..Default::default()
+        };
+        model
+            .evaluate_queries(Input::new("q", lines.as_bytes()).unwrap().lines(), &options, SILENT)
+            .unwrap()
+            .overall
+            .all
+            .mrr
+    };
+    assert_eq!(mrr(Method::Beam, 0), mrr(Method::Exact, 1000));
+    assert_ne!(mrr(Method::Exact, 0), mrr(Method::Exact, 1000));
+}
+
+#[test]
+fn a_relation_that_is_stored_one_way_says_what_lies_the_other_way() {
+    let model = train(build(raw(&[
+        "a interacts b; c interacts a; d interacts a; a regulates b; c regulates a; b regulates d",
+    ])));
+    let warnings = |query: &str| model.ask(query, &Request::default()).unwrap().warnings.concat();
+    assert!(warnings(r#"?x : interacts("a", ?x)"#).contains("2 more known answers lie the other way"));
+    assert!(warnings(r#"?x : regulates(?x, "a"), not interacts("a", ?x)"#).contains("would rule out 1 known answer"));
+    assert_eq!(warnings(r#"?x : interacts("a", ?x) or interacts(?x, "a")"#), "");
+    assert_eq!(warnings(r#"?x : regulates("a", ?x)"#), "");
+}
+
+#[test]
+fn many_likely_alternatives_do_not_make_a_certainty() {
+    let query = format!("?x : {}", [r#"targets(?x, "CFTR")"#; 60].join(" or "));
+    let first = PHARMACOLOGY.ask(&query, &novel()).unwrap().answers.remove(0);
+    assert_eq!((first.known, first.score), (false, 0.9999));
 }

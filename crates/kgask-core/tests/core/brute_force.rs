@@ -58,6 +58,11 @@ impl Formula {
         format!("?v0 : {self}")
     }
 
+    pub fn has_not(&self) -> bool {
+        matches!(self, Self::Not(inner) if !matches!(**inner, Self::Is(..)))
+            || self.children().iter().any(Self::has_not)
+    }
+
     fn children(&self) -> &[Self] {
         match self {
             Self::And(parts) | Self::Or(parts) => parts,
@@ -126,6 +131,13 @@ impl Truths {
         Self { model, table }
     }
 
+    /// The truth of an edge of a proof, by the ids of its ends.
+    pub fn of_edge(&self, edge: &kgask_core::solve::Edge, negated: bool) -> f32 {
+        let number = |text: &str| text[1..].parse::<usize>().unwrap();
+        let table = &self.table[&(number(&edge.relation) as u32, negated)];
+        table[number(&edge.head.id) * self.model.graph().entity_count() + number(&edge.tail.id)]
+    }
+
     /// Each entity's score. `crisp` takes every atom from the graph alone.
     pub fn scores(&self, formula: &Formula, t_norm: TNorm, crisp: bool) -> Vec<f32> {
         let entities = self.model.graph().entities();
@@ -174,7 +186,10 @@ impl Search<'_> {
         match formula {
             Formula::And(_) => parts.fold(1.0, |a, b| if self.t_norm == TNorm::Product { a * b } else { a.min(b) }),
             Formula::Or(_) => {
-                parts.fold(0.0, |a, b| if self.t_norm == TNorm::Product { a + b - a * b } else { a.max(b) })
+                let parts: Vec<f32> = parts.collect();
+                let best = parts.iter().copied().fold(0.0, f32::max);
+                let any = parts.into_iter().fold(0.0, |a, b| a + b - a * b);
+                if self.t_norm == TNorm::Godel || best >= 0.9999 { best } else { any.min(0.9999) }
             }
             Formula::Not(inner) => 1.0 - self.score(inner, values, !negated),
             Formula::Is(var, term) => f32::from(options(term).contains(&values[*var].unwrap())),

@@ -73,10 +73,10 @@ fn model(bytes: &[u8]) {
     static FILE: LazyLock<tempfile::NamedTempFile> = LazyLock::new(|| tempfile::NamedTempFile::new().unwrap());
     let contents = &bytes[..bytes.len().saturating_sub(4)];
     std::fs::write(FILE.path(), [contents, &crc32fast::hash(contents).to_le_bytes()].concat()).unwrap();
-    let Ok(model) = Model::load_copy(FILE.path()) else { return };
+    let Ok(model) = Model::load(FILE.path()) else { return };
     _ = (model.schema(), Audit::of(model.graph()), examples(model.graph()), model.graph().search("a", None, &[], 3));
     _ = (
-        model.evaluate_links(None, Default::default(), SILENT),
+        model.evaluate_links(None, Default::default(), Default::default(), SILENT),
         model.reliability(SILENT),
         model.predicted_edges(&[], 0.1).map(Iterator::count),
     );

@@ -3,12 +3,15 @@
 mod answers;
 mod audit;
 mod brute_force;
+mod calibration;
 mod formats;
 mod graphs;
 mod hostile;
 mod language;
+mod mistakes;
 mod model_file;
 mod reading;
+mod reasons;
 mod resuming;
 mod sampling;
 mod solvers;
@@ -83,12 +86,17 @@ fn pharmacology() -> Graph {
 struct Heard {
     events: Mutex<Vec<Event>>,
     reports_left: AtomicUsize,
+    last_stage: &'static str,
     stop: Stop,
 }
 
 impl Heard {
     fn stopping_after(reports: usize) -> Self {
         Self { reports_left: reports.into(), stop: Stop::lowered(), ..Self::default() }
+    }
+
+    fn stopping_in(last_stage: &'static str) -> Self {
+        Self { last_stage, stop: Stop::lowered(), ..Self::default() }
     }
 
     fn warnings(&self) -> String {
@@ -112,7 +120,9 @@ impl Heard {
 
 impl Observer for Heard {
     fn observe(&self, event: Event) {
-        if matches!(event, Event::Progress { .. }) && self.reports_left.fetch_sub(1, Ordering::Relaxed) == 1 {
+        if let Event::Progress { stage, .. } = &event
+            && (self.reports_left.fetch_sub(1, Ordering::Relaxed) == 1 || stage == self.last_stage)
+        {
             self.stop.raise();
         }
         self.events.lock().unwrap().push(event);

@@ -91,10 +91,23 @@ fn a_model_of_format_1_still_gives_its_answers() {
     let expected: serde_json::Value = serde_json::from_str(include_str!("../stored/format-1.json")).unwrap();
     let result = model.ask(expected["query"].as_str().unwrap(), &Request::default()).unwrap();
     assert_eq!(result.answers.len(), 10);
+    assert!(result.warnings.concat().contains("training it again adds reasons"));
+    let saved_anew = open(&bytes(&model)).unwrap();
+    assert_eq!(saved_anew.ask(expected["query"].as_str().unwrap(), &Request::default()).unwrap(), result);
     for (answer, expected) in result.answers.iter().zip(expected["answers"].as_array().unwrap()) {
         assert!(
             answer.entity.name == expected[0] && (f64::from(answer.score) - expected[1].as_f64().unwrap()).abs() < 1e-4,
             "{answer:?}"
         );
     }
+}
+
+#[test]
+fn a_model_outlives_its_file_being_written_over() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes(&PHARMACOLOGY)).unwrap();
+    let model = Model::load(file.path()).unwrap();
+    fs::write(&file, "something else").unwrap();
+    let count = |model: &Model| model.predicted_edges(&[], 0.1).unwrap().count();
+    assert_eq!(count(&model), count(&PHARMACOLOGY));
 }

@@ -38,8 +38,9 @@ fn a_run_that_is_stopped_again_and_again_ends_as_an_unbroken_one() {
     let (out, options) = (folder.path().join("m"), TrainOptions { reg: None, epochs: Some(8), ..quick() });
     let unbroken = train(&folder.path().join("whole"), None, &options, &Heard::default()).unwrap();
     let (mut stops, mut first) = (0, None);
+    // The stages after training keep no checkpoint, so each attempt gets a little further than the last.
     let resumed = loop {
-        match train(&out, None, &options, &Heard::stopping_after(23)) {
+        match train(&out, None, &options, &Heard::stopping_after(23 + stops)) {
             Err(Error::Stopped(_)) => stops += 1,
             finished => break finished.unwrap(),
         }
@@ -57,4 +58,19 @@ fn a_raised_flag_ends_a_query_and_training_in_memory() {
     request.stop.raise();
     assert!(matches!(PHARMACOLOGY.ask(query, &request), Err(Error::Stopped(_))));
     assert!(matches!(Model::train(pharmacology(), &quick(), &Heard::stopping_after(30)), Err(Error::Stopped(_))));
+}
+
+#[test]
+fn an_interruption_after_training_ends_the_job_and_loses_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let unbroken = train(&folder.path().join("whole"), None, &quick(), &Heard::default()).unwrap();
+    for stage in ["learning the validation edges", "calibrating", "listing predictions", "indexing predictions"] {
+        let out = folder.path().join(stage);
+        assert!(
+            matches!(train(&out, None, &quick(), &Heard::stopping_in(stage)), Err(Error::Stopped(Some(_)))),
+            "{stage}"
+        );
+        let heard = Heard::default();
+        assert!(train(&out, None, &quick(), &heard).unwrap() == unbroken && heard.notes().contains("after epoch 30"));
+    }
 }

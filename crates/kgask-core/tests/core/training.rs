@@ -22,7 +22,7 @@ fn both_recipes_and_their_options_learn() {
     for options in variants {
         let mrr = Model::train(pharmacology(), &options, SILENT)
             .unwrap()
-            .evaluate_links(None, Default::default(), SILENT)
+            .evaluate_links(None, Default::default(), Default::default(), SILENT)
             .unwrap()
             .overall
             .mrr;
@@ -36,18 +36,31 @@ fn with_no_options_training_stops_by_itself_and_keeps_its_best_epoch() {
     let best = summary.curve.iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
     assert_eq!((summary.epochs, summary.valid_mrr), (best.0, Some(best.1)));
     assert!(summary.calibrated && summary.curve.last().unwrap().0 < 300);
-    assert!((PHARMACOLOGY.evaluate_links(None, Default::default(), SILENT).unwrap().overall.mrr - best.1).abs() < 1e-9);
+    assert!(
+        (PHARMACOLOGY
+            .evaluate_links(None, kgask_core::rank::Score::Raw, Default::default(), SILENT)
+            .unwrap()
+            .overall
+            .mrr
+            - best.1)
+            .abs()
+            < 1e-9
+    );
 }
 
 #[test]
 fn each_relation_keeps_its_own_tail_in_both_directions() {
-    let model = train(build(raw(&["a r0 b; a r1 c; a r2 d"])));
-    let first = |query: String| model.ask(&query, &Request::default()).unwrap().answers.remove(0).entity.id;
-    for (relation, tail) in ["b", "c", "d"].into_iter().enumerate() {
-        assert_eq!(
-            [first(format!("?x : r{relation}(\"a\", ?x)")), first(format!("?x : r{relation}(?x, \"{tail}\")"))],
-            [tail, "a"]
-        );
+    // This recipe's softmax runs over all entities, so only the vectors can tell the tails apart.
+    let options = TrainOptions { recipe: Recipe::Paper, epochs: Some(100), ..quick() };
+    let model = Model::train(build(raw(&["a r0 b; a r1 c; a r2 d"])), &options, SILENT).unwrap();
+    let (graph, embedding) = (model.graph(), model.embedding());
+    let best = |from: &str, directed| {
+        let all: Vec<_> = graph.entities().collect();
+        let scores = embedding.scores(graph.entity_with_id(from).unwrap(), embedding.relation(directed), &all);
+        graph.id(all.into_iter().max_by(|a, b| scores[a.index()].total_cmp(&scores[b.index()])).unwrap())
+    };
+    for ((relation, _), tail) in graph.relations().zip(["b", "c", "d"]) {
+        assert_eq!([best("a", relation.forward()), best(tail, relation.backward())], [tail, "a"]);
     }
     assert!(!model.summary().calibrated);
 }
@@ -63,7 +76,7 @@ fn the_smallest_graphs_work() {
 #[test]
 fn triples_with_unseen_entities_are_skipped_and_counted() {
     let metrics = train(build(raw(&["a r b", "", "z r a; z r b; a r a"])))
-        .evaluate_links(None, Default::default(), SILENT)
+        .evaluate_links(None, Default::default(), Default::default(), SILENT)
         .unwrap();
     assert_eq!((metrics.unseen_entities, metrics.skipped, metrics.overall.count), (1, 2, 1));
 }

@@ -11,6 +11,7 @@ use kgask_core::control::DeviceChoice;
 use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::fetch::DATASETS;
 use kgask_core::graph::Split;
+use kgask_core::rank;
 use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
 use kgask_core::train::Recipe;
 
@@ -46,7 +47,7 @@ pub enum Command {
     Score(Score),
     /// Find entities by name, typos and all
     Search(Search),
-    /// List a model's relations and kinds
+    /// List a model's relations, kinds and types of path
     Schema(Schema),
     /// Print a model's vectors, or the edges that it predicts
     Export(Export),
@@ -223,6 +224,9 @@ pub struct Ask {
     /// How many proofs to give for each answer
     #[arg(long, value_name = "N", default_value_t = Request::default().proofs)]
     pub proofs: usize,
+    /// How many reasons to give for each predicted edge [default: 3, or 0 with --queries]
+    #[arg(long, value_name = "N")]
+    pub reasons: Option<usize>,
     /// What to order answers by
     #[arg(long, value_enum, default_value_t)]
     pub rank_by: RankBy,
@@ -252,7 +256,10 @@ pub struct Eval {
     /// Compare the probabilities with how often test edges turn up, in place of ranking
     #[arg(long, conflicts_with_all = ["queries", "split"])]
     pub calibration: bool,
-    /// Where to rank single edges
+    /// What to rank single edges by
+    #[arg(long, value_enum, default_value_t, conflicts_with_all = ["queries", "calibration"])]
+    pub score: rank::Score,
+    /// Where to rank single edges by their raw scores
     #[arg(long, value_enum, default_value_t)]
     pub device: DeviceChoice,
     #[arg(long, value_enum, default_value_t)]
@@ -294,9 +301,14 @@ pub struct Search {
 pub struct Schema {
     /// A file that `kgask train` wrote
     pub model: PathBuf,
+    /// How many types of path the table lists for each relation; JSON has all
+    #[arg(long, value_name = "N", default_value_t = USUAL_PATHS)]
+    pub paths: usize,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
+
+pub const USUAL_PATHS: usize = 3;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Exported {

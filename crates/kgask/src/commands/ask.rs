@@ -23,6 +23,7 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
     let request = Request {
         top: args.top,
         proofs: args.proofs,
+        reasons: args.reasons,
         filter,
         rank_by: args.rank_by,
         solving,
@@ -30,7 +31,7 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         ..Request::default()
     };
     request.check()?;
-    let model = if args.query.is_some() { Model::load(&args.model) } else { Model::load_copy(&args.model) }?;
+    let model = if args.query.is_some() { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
     if !model.summary().calibrated {
         console.warn("this model had too few validation edges: its scores rank answers, but are not calibrated".into());
     }
@@ -75,16 +76,21 @@ impl Asker<'_> {
             (0, _) if answer.score == 0.0 => "is no answer".into(),
             (0, true) => "is a known answer, which --novel leaves out".into(),
             (0, false) => "is a predicted answer, which --known leaves out".into(),
-            (rank, true) => format!("is a known answer, at rank {}", grouped(rank)),
-            (rank, false) => format!("is a predicted answer, at rank {}", grouped(rank)),
+            (rank, true) => format!("is a known answer, at rank {} among those", grouped(rank)),
+            (rank, false) => format!("is a predicted answer, at rank {} among those", grouped(rank)),
         };
         self.print(&[(format!("{} {verdict}", answer.entity.name), result)])
     }
 
     fn print(&self, sections: &[(String, Answers)]) -> Outcome {
         let first = &sections[0].1;
-        // A later section has the warnings of the earlier ones.
-        sections[sections.len() - 1].1.warnings.iter().for_each(|warning| self.console.warn(warning.clone()));
+        let mut warnings: Vec<&String> = Vec::new();
+        for warning in sections.iter().flat_map(|(_, result)| &result.warnings) {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+                self.console.warn(warning.clone());
+            }
+        }
         if self.format != Format::Table {
             return Ok(output::print(
                 self.format,

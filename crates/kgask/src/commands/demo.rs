@@ -58,8 +58,13 @@ pub fn run(args: Demo, console: &Console) -> Outcome {
 
     for (question, query, top) in QUESTIONS {
         writeln!(io::stdout(), "\n== {question}\n   {query}\n")?;
-        Asker { model: &model, request: Request { top, ..Request::default() }, format: Format::Table, console }
-            .ask(query)?;
+        Asker {
+            model: &model,
+            request: Request { top, reasons: Some(1), ..Request::default() },
+            format: Format::Table,
+            console,
+        }
+        .ask(query)?;
     }
     withheld(&model, withheld_facts?)?;
 
@@ -80,8 +85,10 @@ fn withheld(model: &Model, facts: Input) -> Outcome {
     let (mut rows, mut found) = (EdgeRows::new(facts, None)?, Vec::new());
     while let Some((_, [head, relation, tail])) = rows.next_row()? {
         let query = format!("?x : {relation}({}, ?x)", quote_entity(&head));
-        let answer =
-            model.explain(&query, &tail, &Request { filter: Filter::Novel, ..Request::default() })?.answers.remove(0);
+        let answer = model
+            .explain(&query, &tail, &Request { filter: Filter::Novel, reasons: Some(0), ..Request::default() })?
+            .answers
+            .remove(0);
         let head = model.graph().name(model.graph().find_entity(&head, &[])?);
         found.push((
             Some(answer.rank).filter(|&rank| rank > 0),

@@ -54,13 +54,16 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
         });
         output::print(args.format, &result, &["above", "up_to", "predictions", "promised", "found", "ratio"], rows)?;
     } else {
-        let result = model.evaluate_links(args.split, args.device, console)?;
+        let result = model.evaluate_links(args.split, args.score, args.device, console)?;
         let relations = result.relations.iter().map(|(name, metrics)| metrics_row(name, *metrics));
         output::print(
             args.format,
             &result,
             &[&["relation"][..], &METRICS].concat(),
-            relations.chain([metrics_row("(all)", result.overall)]),
+            relations.chain([
+                metrics_row("(mean of relations)", Metrics::mean(result.relations.values().copied())),
+                metrics_row("(all)", result.overall),
+            ]),
         )?;
     }
     Ok(())

@@ -40,10 +40,14 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Ask(args) => ask::run(args, console),
         Command::Eval(args) => eval::run(args, console),
         Command::Score(args) => score::run(args, console),
-        Command::Search(args) => {
-            search::run(&Model::load(&args.model)?, &args.text.join(" "), args.kind.as_deref(), args.top, args.format)
-        }
-        Command::Schema(args) => schema::run(&Model::load(&args.model)?, args.format),
+        Command::Search(args) => search::run(
+            &Model::load_mapped(&args.model)?,
+            &args.text.join(" "),
+            args.kind.as_deref(),
+            args.top,
+            args.format,
+        ),
+        Command::Schema(args) => schema::run(&Model::load_mapped(&args.model)?, args.paths, args.format),
         Command::Inspect(args) => inspect::run(args, console),
         Command::Convert(args) => convert::run(args, console),
         Command::Fetch(args) => fetch::run(args, console),

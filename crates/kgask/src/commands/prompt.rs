@@ -18,6 +18,7 @@ const HELP: &str = "Tab completes relations and names; Ctrl-D ends. Besides quer
   :schema           the relations          :search TEXT      find an entity
   :why ENTITY       explain the last query's verdict on an entity
   :top N            answers to give        :proofs N         proofs for each
+  :reasons N        reasons for each predicted edge
   :novel :known :all   which answers to give";
 
 #[derive(Helper, Highlighter, Hinter, Validator)]
@@ -81,13 +82,14 @@ fn obey(asker: &mut Asker, line: &str, last_query: &mut Option<String>) -> Outco
     };
     match word {
         "" => {}
-        ":schema" => schema::run(asker.model, asker.format)?,
+        ":schema" => schema::run(asker.model, crate::cli::USUAL_PATHS, asker.format)?,
         ":search" => search::run(asker.model, rest, None, asker.request.top, asker.format)?,
         ":why" => {
             asker.explain(last_query.as_deref().ok_or_else(|| Failure::Other("ask a query first".into()))?, rest)?
         }
         ":top" => asker.request.top = number()?,
         ":proofs" => asker.request.proofs = number()?,
+        ":reasons" => asker.request.reasons = Some(if rest == "0" { 0 } else { number()? }),
         ":novel" => asker.request.filter = Filter::Novel,
         ":known" => asker.request.filter = Filter::Known,
         ":all" => asker.request.filter = Filter::All,

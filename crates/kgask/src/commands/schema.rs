@@ -5,7 +5,7 @@ use kgask_core::Model;
 use crate::Outcome;
 use crate::output::{self, Format, row};
 
-pub fn run(model: &Model, format: Format) -> Outcome {
+pub fn run(model: &Model, most_paths: usize, format: Format) -> Outcome {
     let schema = model.schema();
     let has_aliases = schema.relations.iter().any(|relation| relation.alias.is_some());
     let rows = schema.relations.iter().map(|relation| {
@@ -30,6 +30,15 @@ pub fn run(model: &Model, format: Format) -> Outcome {
             &["kind", "entities"],
             schema.kinds.iter().map(|kind| row![&kind.name, kind.entities]),
         )?;
+        let mut paths = Vec::new();
+        for relation in &schema.relations {
+            let name = relation.alias.as_ref().unwrap_or(&relation.name);
+            paths.extend(relation.paths.iter().take(most_paths).map(|path| row![name, path.weight, &path.pattern]));
+        }
+        if !paths.is_empty() {
+            writeln!(io::stdout())?;
+            output::print(format, &(), &["relation", "weight", "path"], paths)?;
+        }
     }
     Ok(())
 }

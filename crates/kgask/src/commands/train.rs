@@ -23,7 +23,7 @@ pub fn run(args: Train, console: &Console) -> Outcome {
         missing,
         seed,
         device: args.device,
-        checkpoint: None,
+        ..TrainOptions::default()
     };
     options.check()?;
     let out = Destination::new(&args.out, args.checkpoint.as_deref(), args.resume)?;

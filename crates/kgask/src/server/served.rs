@@ -27,7 +27,7 @@ impl Current {
     }
 
     fn load(path: &Path) -> Result<Arc<Self>> {
-        Ok(Self::new(path.file_stem().unwrap_or_default().to_string_lossy().into(), Model::load_copy(path)?))
+        Ok(Self::new(path.file_stem().unwrap_or_default().to_string_lossy().into(), Model::load(path)?))
     }
 }
 

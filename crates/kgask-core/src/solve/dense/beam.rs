@@ -4,15 +4,20 @@ use kgask_compute::{CpuScan, Row, Scan};
 
 use super::row::RawRow;
 use super::{Solved, Step, Steps, check_tree, combine, refuse};
-use crate::control::{Result, Stop};
+use crate::control::{Error, Result};
 use crate::graph::EntityId;
-use crate::model::Model;
+use crate::model::Truth;
 use crate::query::{Hop, NodeId, Op, Plan, Query};
-use crate::solve::{Scaling, Solving, TNorm, strongest};
+use crate::solve::{Budget, Scaling, Scored, Scores, Solving, TNorm};
 
 const METHOD: &str = "the published beam";
 
-pub(in crate::solve) fn published_beam<'a>(model: &Model, query: &'a Query, solving: Solving) -> Result<Solved<'a>> {
+pub(in crate::solve) fn published_beam<'a>(
+    truth: Truth,
+    query: &'a Query,
+    budget: &Budget,
+    solving: Solving,
+) -> Result<Solved<'a>> {
     let plan = &query.plan;
     check_tree(plan, METHOD)?;
     let needs_truths = |node| match plan.op(node) {
@@ -23,15 +28,20 @@ pub(in crate::solve) fn published_beam<'a>(model: &Model, query: &'a Query, solv
     if solving.scaling == Scaling::Raw && (0..plan.len()).any(needs_truths) {
         return refuse(METHOD, "raw scores exceed 1, which `not` and the product's `or` cannot take");
     }
-    let mut search = Search { model, plan, stop: &query.stop, solving, steps: Steps::new() };
+    let mut search = Search { truth, plan, budget, solving, steps: Steps::new() };
     let scores = search.scores(plan.root, usize::MAX);
+    if budget.was_cut() {
+        return Err(Error::Unsupported(format!(
+            "{METHOD} needs more than the work limit for this query; narrow the beam"
+        )));
+    }
     Ok(Solved { plan, scores, steps: search.steps })
 }
 
 struct Search<'a> {
-    model: &'a Model,
+    truth: Truth<'a>,
     plan: &'a Plan,
-    stop: &'a Stop,
+    budget: &'a Budget,
     solving: Solving,
     steps: Steps,
 }
@@ -39,7 +49,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// The node's scores. Its hops keep the best `per_path` entities from each of their sources.
     fn scores(&mut self, node: NodeId, per_path: usize) -> Vec<f32> {
-        let (plan, count) = (self.plan, self.model.graph.entity_count());
+        let (plan, count) = (self.plan, self.truth.graph.entity_count());
         combine(plan, node, self.solving.t_norm, count, &mut |node| {
             let Op::Hop(hop) = plan.op(node) else { unreachable!("the plan is a tree") };
             self.hop(node, hop, per_path)
@@ -47,25 +57,26 @@ impl Search<'_> {
     }
 
     fn hop(&mut self, node: NodeId, hop: &Hop, per_path: usize) -> Vec<f32> {
-        let (graph, beam) = (&self.model.graph, self.solving.beam);
+        let (graph, beam) = (self.truth.graph, self.solving.beam);
         // On a chain, each path has its own beam. Where paths meet, there is one.
         let (each_path, in_all) = match self.plan.op(hop.source) {
             Op::Hop(_) => (beam, usize::MAX),
             Op::Set(_) => (usize::MAX, usize::MAX),
             _ => (usize::MAX, beam),
         };
-        let sources = graph.entities().zip(self.scores(hop.source, each_path));
-        let sources = strongest(
-            sources.filter(|&(source, score)| score > 0.0 && graph.fits(source, hop.directed.inverse())).collect(),
-            in_all,
-        );
+        let mut sources = Scores::of_table(&self.scores(hop.source, each_path));
+        sources.retain(|source| graph.fits(source.entity, hop.directed.inverse()));
+        let sources = sources.strongest(in_all);
 
         let (mut scores, mut steps) = (vec![0.0; graph.entity_count()], vec![None; graph.entity_count()]);
         let range = graph.range(hop.directed);
-        if !range.is_empty() {
-            let scan = self.model.embedding.kept_scan(graph, hop.directed);
+        // Whole rows are scored as one matrix product, which is quicker than a block, and a path's best are then sorted.
+        let per_row = range.len() * (2 + self.truth.embedding().dim / 32)
+            + if per_path < range.len() { 60 * per_path } else { 0 };
+        if !range.is_empty() && self.budget.affords(sources.len() * per_row) {
+            let scan = self.truth.embedding().kept_scan(graph, hop.directed);
             for sources in sources.chunks(scan.rows_in_a_moment()) {
-                self.stop.unwind_if_raised();
+                self.budget.spend(0);
                 for best in self.spread(&scan, hop, sources, per_path) {
                     for (at, entity) in range.iter().enumerate() {
                         if best.scores[at] > scores[entity.index()] {
@@ -81,13 +92,12 @@ impl Search<'_> {
     }
 
     /// For each run of sources, the best that it reaches through the `per_path` best entities of each.
-    fn spread(&self, scan: &CpuScan, hop: &Hop, sources: &[(EntityId, f32)], per_path: usize) -> Vec<Best> {
-        let (Model { graph, embedding, .. }, scaling) = (self.model, self.solving.scaling);
+    fn spread(&self, scan: &CpuScan, hop: &Hop, sources: &[Scored], per_path: usize) -> Vec<Best> {
+        let (graph, embedding, scaling) = (self.truth.graph, self.truth.embedding(), self.solving.scaling);
         let range = graph.range(hop.directed);
         // A raw score may exceed 1, and an anchor must not cap it.
         let t_norm = if self.plan.is_anchor(hop.source) { TNorm::Product } else { self.solving.t_norm };
-        let row =
-            |&(source, _): &(EntityId, f32)| Row { excluded: None, ..embedding.row(graph, hop.directed, source, &[]) };
+        let row = |source: &Scored| Row { excluded: None, ..embedding.row(graph, hop.directed, source.entity, &[]) };
         let rows: Vec<Row> = sources.iter().map(row).collect();
         let nothing = || Best {
             scores: vec![0.0; range.len()],
@@ -99,7 +109,7 @@ impl Search<'_> {
             nothing,
             #[inline(always)]
             |best, at, scores| {
-                let (source, score) = sources[at];
+                let Scored { entity: source, score } = sources[at];
                 let row = RawRow::new(scores, range, graph.excluded(hop.directed, source));
                 if per_path < range.len() {
                     for (at, truth) in row.best(embedding.cpu, scaling, per_path) {

@@ -9,7 +9,7 @@ use super::row::RawRow;
 use super::{Solved, Step, Steps, check_tree, combine, refuse};
 use crate::control::{Result, Stream, rng};
 use crate::graph::EntityId;
-use crate::model::Model;
+use crate::model::Truth;
 use crate::query::{Hop, NodeId, Op, Plan, Query, Var};
 use crate::solve::{Scaling, TNorm};
 
@@ -21,21 +21,21 @@ const MOST_STEPS: i32 = 1000;
 /// The search ends when a step changes the objective by less than this.
 const TOLERANCE: f32 = 1e-7;
 
-pub(in crate::solve) fn continuous<'a>(model: &Model, query: &'a Query, t_norm: TNorm) -> Result<Solved<'a>> {
+pub(in crate::solve) fn continuous<'a>(truth: Truth, query: &'a Query, t_norm: TNorm) -> Result<Solved<'a>> {
     let plan = &query.plan;
     check_tree(plan, METHOD)?;
     check(plan, plan.root, Var::ANSWER, false)?;
     // One start for all queries: no answer depends on what else is asked.
     let mut random = rng(0, Stream::Continuous, 0);
-    let mut start = || (0..2 * model.embedding.dim).map(|_| 1e-3 * random.sample::<f32, _>(StandardNormal)).collect();
+    let mut start = || (0..2 * truth.embedding().dim).map(|_| 1e-3 * random.sample::<f32, _>(StandardNormal)).collect();
     let vectors = query.variables.iter().map(|_| start()).collect();
     let mut search =
-        Search { model, plan, t_norm, vectors, scores: vec![0.0; plan.len()], truths: vec![0.0; plan.len()] };
+        Search { truth, plan, t_norm, vectors, scores: vec![0.0; plan.len()], truths: vec![0.0; plan.len()] };
     if query.variables.len() > 1 {
         search.optimise();
     }
 
-    let (graph, embedding, mut steps) = (&model.graph, &model.embedding, Steps::new());
+    let (graph, embedding, mut steps) = (truth.graph, truth.embedding(), Steps::new());
     let scores = combine(plan, plan.root, t_norm, graph.entity_count(), &mut |node| {
         let Op::Hop(hop) = plan.op(node) else { unreachable!("the plan is a tree") };
         let (source, range) = (search.explain(hop, &mut steps), graph.range(hop.directed));
@@ -71,7 +71,7 @@ fn check(plan: &Plan, node: NodeId, var: Var, negated: bool) -> Result<()> {
 }
 
 struct Search<'a> {
-    model: &'a Model,
+    truth: Truth<'a>,
     plan: &'a Plan,
     t_norm: TNorm,
     /// For each variable.
@@ -91,7 +91,7 @@ impl Search<'_> {
 
     /// The source's vector times the relation.
     fn query(&self, hop: &Hop) -> Vec<f32> {
-        let embedding = &self.model.embedding;
+        let embedding = self.truth.embedding();
         let Some(var) = hop.var else {
             return embedding.table().query(self.anchor(hop).0, embedding.relation(hop.directed));
         };
@@ -136,7 +136,7 @@ impl Search<'_> {
                     let of_query: Vec<f32> = self.vectors[var.0].iter().map(|part| of_score * part).collect();
                     add_conjugate_product(
                         &of_query,
-                        self.model.embedding.relation(hop.directed),
+                        self.truth.embedding().relation(hop.directed),
                         &mut gradients[inner.0],
                     );
                     self.backward(hop.source, inner, slope * of_source, gradients);
@@ -160,8 +160,8 @@ impl Search<'_> {
     }
 
     fn optimise(&mut self) {
-        let reg = self.model.summary.reg;
-        let zeros = vec![vec![0.0; 2 * self.model.embedding.dim]; self.vectors.len()];
+        let reg = self.truth.summary.reg;
+        let zeros = vec![vec![0.0; 2 * self.truth.embedding().dim]; self.vectors.len()];
         let (mut means, mut squares, mut previous) = (zeros.clone(), zeros.clone(), f32::INFINITY);
         for step in 1..=MOST_STEPS {
             let objective = self.forward(self.plan.root, Var::ANSWER)
@@ -199,7 +199,7 @@ impl Search<'_> {
                 op => pending.extend(op.inputs()),
             }
         }
-        let candidates = self.model.graph.fitting(&[hop.directed.inverse()], &[]);
-        self.model.embedding.nearest(&self.vectors[var.0], &candidates).expect("every relation has an edge")
+        let candidates = self.truth.graph.fitting(&[hop.directed.inverse()], &[]);
+        self.truth.embedding().nearest(&self.vectors[var.0], &candidates).expect("every relation has an edge")
     }
 }

@@ -8,7 +8,7 @@ pub(super) use beam::published_beam;
 pub(super) use continuous::continuous;
 use hashbrown::HashMap;
 
-use super::{Derivation, Pool, Scores, Solver, TNorm};
+use super::{AtomTruth, Binding, Derivation, Found, Pool, Scores, Solver, TNorm};
 use crate::control::{Error, Result};
 use crate::graph::EntityId;
 use crate::query::{NodeId, Op, Plan};
@@ -80,9 +80,9 @@ impl Solved<'_> {
         };
         let steps = &self.steps[&node];
         let step = steps[entity.index().min(steps.len() - 1)];
-        derivation.truths.push((hop.atom.index, step.map_or(0.0, |step| step.truth)));
+        derivation.truths.push(AtomTruth { atom: hop.atom.index, truth: step.map_or(0.0, |step| step.truth) });
         if let Some(Step { source, .. }) = step {
-            derivation.bindings.extend(hop.var.map(|var| (var, source)));
+            derivation.bindings.extend(hop.var.map(|var| Binding { var, value: source }));
             self.trace(hop.source, source, derivation);
         }
     }
@@ -90,11 +90,15 @@ impl Solved<'_> {
 
 impl Solver for Solved<'_> {
     fn above(&mut self, floor: f32) -> Scores {
-        (0..).map(EntityId).zip(self.scores.iter().copied()).filter(|&(_, score)| score > floor).collect()
+        let mut scores = Scores::of_table(&self.scores);
+        scores.retain(|scored| scored.score > floor);
+        scores
     }
 
-    fn best(&mut self, _: usize, pool: Pool) -> Scores {
-        self.above(0.0).into_iter().filter(|&(entity, _)| pool.admits(entity)).collect()
+    fn best(&mut self, _: usize, pool: Pool, lowest: f32) -> Found {
+        let mut scores = self.above(lowest);
+        scores.retain(|scored| pool.admits(scored.entity));
+        Found { scores, complete_above: None }
     }
 
     fn evidence(&mut self, entities: &[EntityId]) -> Vec<f64> {

@@ -3,7 +3,8 @@
 use kgask_compute::Cpu;
 
 use crate::graph::EntityId;
-use crate::solve::{Scaling, Scores, strongest};
+use crate::solve::Scaling;
+use crate::solve::scores::best;
 
 /// Scores that are looked at together, in one vector or a few.
 const BLOCK: usize = 64;
@@ -74,11 +75,15 @@ impl<'a> RawRow<'a> {
             false => f32::NEG_INFINITY,
         };
         let blocks = (0..).step_by(BLOCK).zip(self.scores.chunks(BLOCK)).zip(maxima).filter(|&(_, most)| most >= floor);
-        let high = blocks.flat_map(|((first, block), _)| (first..).map(EntityId).zip(block.iter().copied()));
-        let high: Scores = high.filter(|&(at, score)| score >= floor && Some(at.index()) != self.excluded).collect();
-        let (positions, mut truths): (Vec<EntityId>, Vec<f32>) = strongest(high, most).into_iter().unzip();
+        let cells = blocks.flat_map(|((first, block), _)| (first..).zip(block.iter().copied()));
+        let high: Vec<(usize, f32)> =
+            cells.filter(|&(at, score)| score >= floor && Some(at) != self.excluded).collect();
+        let order = |(at, score): &(usize, f32), (other_at, other): &(usize, f32)| {
+            other.total_cmp(score).then(at.cmp(other_at))
+        };
+        let (positions, mut truths): (Vec<usize>, Vec<f32>) = best(high, most, order).into_iter().unzip();
         Self::scale(cpu, scaling, self.extremes, &mut truths);
-        positions.into_iter().map(EntityId::index).zip(truths)
+        positions.into_iter().zip(truths)
     }
 }
 

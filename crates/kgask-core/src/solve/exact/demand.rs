@@ -1,8 +1,15 @@
-//! Floors, and the sparse lists of scores that stand above them.
+//! Floors: the scores that a caller needs, so that a node can skip the work on all others.
 
 use crate::calibrate::MOST_LIKELY;
 use crate::graph::EntityId;
-use crate::solve::Scores;
+use crate::solve::{Scored, Scores};
+
+/// An entity whose score is needed if it is above the floor.
+#[derive(Clone, Copy)]
+pub(super) struct Floor {
+    pub entity: EntityId,
+    pub floor: f32,
+}
 
 /// The scores that a caller needs.
 #[derive(Clone, Copy)]
@@ -10,7 +17,7 @@ pub(super) enum Demand<'a> {
     /// Those above the floor. Whatever comes back for the ascending entities `unwanted` is to be ignored.
     All { floor: f32, unwanted: &'a [EntityId] },
     /// Those of these ascending entities, each if above its own floor.
-    Only(&'a [(EntityId, f32)]),
+    Only(&'a [Floor]),
 }
 
 impl Demand<'_> {
@@ -18,73 +25,69 @@ impl Demand<'_> {
         Self::All { floor, unwanted: &[] }
     }
 
+    /// Infinite if nothing is needed.
     pub fn lowest_floor(self) -> f32 {
         match self {
             Self::All { floor, .. } => floor,
-            Self::Only(floors) => floors.iter().fold(f32::INFINITY, |lowest, &(_, floor)| lowest.min(floor)),
+            Self::Only(floors) => floors.iter().fold(f32::INFINITY, |lowest, own| lowest.min(own.floor)),
         }
     }
 
-    /// The floor of each entity, to be asked in ascending order; infinite for one that is not wanted.
-    pub fn floors(self) -> impl FnMut(EntityId) -> f32 {
+    /// The floor of each entity, to be asked in ascending order; infinite for one that is not listed.
+    pub fn reader(self) -> impl FnMut(EntityId) -> f32 {
         let mut rest = if let Self::Only(floors) = self { floors } else { &[] };
         move |entity| match self {
             Self::All { floor, .. } => floor,
             Self::Only(_) => {
-                while rest.first().is_some_and(|first| first.0 < entity) {
+                while rest.first().is_some_and(|first| first.entity < entity) {
                     rest = &rest[1..];
                 }
-                rest.first().filter(|first| first.0 == entity).map_or(f32::INFINITY, |first| first.1)
+                rest.first().filter(|first| first.entity == entity).map_or(f32::INFINITY, |first| first.floor)
             }
         }
     }
 
-    /// The ascending `scores` that meet the demand.
-    pub fn select(self, scores: impl IntoIterator<Item = (EntityId, f32)>) -> Scores {
-        let mut floor = self.floors();
-        scores.into_iter().filter(|&(entity, score)| score > floor(entity)).collect()
+    /// The scores that are above their floors.
+    pub fn select(self, mut scores: Scores) -> Scores {
+        let mut floor = self.reader();
+        scores.retain(|scored| scored.score > floor(scored.entity));
+        scores
+    }
+
+    /// The scores of the entities that are not unwanted.
+    pub fn without_unwanted(self, mut scores: Scores) -> Scores {
+        if let Self::All { unwanted: mut rest @ [_, ..], .. } = self {
+            scores.retain(|&Scored { entity, .. }| {
+                while rest.first().is_some_and(|&first| first < entity) {
+                    rest = &rest[1..];
+                }
+                rest.first() != Some(&entity)
+            });
+        }
+        scores
     }
 }
 
-/// The next floor to try. Steps are short just under the index's ceiling, where the work rises fastest.
-pub(super) fn lower(floor: f32) -> f32 {
-    match floor {
-        MOST_LIKELY.. => 0.9,
-        0.2.. => floor / (4.0 - 3.0 * floor),
-        0.02.. => floor / 2.2,
-        0.002.. => floor / 4.0,
-        // On a sparse graph the tenth answer can score 1e-13, and a floor of 0 would score all pairs.
-        1e-16.. => floor / 16.0,
-        _ => 0.0,
-    }
+/// One floor for all of the ascending `entities`.
+pub(super) fn floors_at(entities: &[EntityId], floor: f32) -> Vec<Floor> {
+    entities.iter().map(|&entity| Floor { entity, floor }).collect()
 }
 
-/// The best score of each entity, from scores in any order.
-pub(super) fn best_by_entity(mut scores: Scores) -> Scores {
-    // The stable sort makes use of ascending runs.
-    scores.sort_by_key(|entry| entry.0);
-    scores.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1 = kept.1.max(later.1)).is_some());
-    scores
+/// Raises floors to the scores that are already `reached`. No score exceeds 1, so entities that have it drop out.
+pub(super) fn raise(floors: &mut Vec<Floor>, reached: &Scores) {
+    let mut score = reached.reader();
+    for own in floors.iter_mut() {
+        own.floor = own.floor.max(score(own.entity));
+    }
+    floors.retain(|own| own.floor < 1.0);
 }
 
-/// The greater score of each entity.
-pub(super) fn merge(first: Scores, second: Scores) -> Scores {
-    if first.is_empty() || second.is_empty() {
-        return if first.is_empty() { second } else { first };
-    }
-    let (mut merged, mut i, mut j) = (Vec::with_capacity(first.len() + second.len()), 0, 0);
-    while let (Some(a), Some(b)) = (first.get(i), second.get(j)) {
-        let (takes_a, takes_b) = (a.0 <= b.0, b.0 <= a.0);
-        merged.push((a.0.min(b.0), f32::max(if takes_a { a.1 } else { 0.0 }, if takes_b { b.1 } else { 0.0 })));
-        (i, j) = (i + usize::from(takes_a), j + usize::from(takes_b));
-    }
-    merged.extend(first[i..].iter().chain(&second[j..]));
-    merged
-}
+/// The floors that a search tries, one round after the other. Each round costs a few times more than the last.
+const LADDER: [f32; 13] = [MOST_LIKELY, 0.9, 0.7, 0.4, 0.2, 0.12, 0.06, 0.03, 0.015, 0.007, 0.003, 1e-3, 2e-4];
 
-/// `floors`, raised to the scores that are already `reached`. No score exceeds 1, so entities that have it drop out.
-pub(super) fn raised(floors: &[(EntityId, f32)], reached: &Scores) -> Scores {
-    let mut raised = merge(floors.to_vec(), reached.clone());
-    raised.retain(|&(_, floor)| floor < 1.0);
-    raised
+/// The floor of the next round.
+pub(super) fn next_floor(floor: f32) -> f32 {
+    // On a sparse graph the tenth answer can score 1e-13, and a floor of 0 would score all pairs.
+    let deep = [2e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16];
+    LADDER.into_iter().chain(deep).find(|&lower| lower < floor).unwrap_or(0.0)
 }

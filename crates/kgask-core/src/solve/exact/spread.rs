@@ -1,288 +1,277 @@
 //! One hop: the best source ⊗ truth(source → entity) for each entity.
 //!
-//! Known edges and the stored likely ones are followed sparsely. The rest are scored in blocks, and only for the rows
-//! and columns whose bounds let them change the result.
+//! Known edges, and the predictions that the index lists, are followed one by one. The rest are scored in blocks, and
+//! only for the rows and columns whose bounds let them change the result.
 
-use hashbrown::HashMap;
-
-use super::{Demand, Settings, best_by_entity, merge};
+use super::demand::{Demand, Floor};
+use super::memo::Scanned;
+use super::{Predicting, Settings};
 use crate::calibrate::MOST_LIKELY;
-use crate::control::Stop;
-use crate::graph::{Directed, EntityId, Graph, Split};
-use crate::model::{Link, Model};
-use crate::solve::{Scores, TNorm, strongest};
+use crate::graph::{Directed, EntityId};
+use crate::model::{Link, Position, Reading, Truth};
+use crate::solve::budget::cost;
+use crate::solve::scores::best;
+use crate::solve::{Budget, Scored, Scores};
 
 /// Sources that are scored together, so that each column is read from memory once for all of them.
 pub(super) const BLOCK: usize = 32;
-/// Rows that are kept for reuse. An anchor's row is asked for again at each lower floor.
-const KEPT_ROWS: usize = 8;
-/// Columns below which a row is cheaper to score again than to keep.
-const WORTH_KEEPING: usize = 64;
 
-/// What stands in for missing records under `not`.
+pub(super) struct Spread<'a> {
+    pub truth: Truth<'a>,
+    pub budget: &'a Budget,
+    pub settings: Settings,
+    pub directed: Directed,
+    pub reading: Reading,
+    pub sources: &'a Scores,
+    pub demand: Demand<'a>,
+}
+
+/// A source whose unlisted edges may matter.
 #[derive(Clone, Copy)]
-struct Coverage {
-    heads: f32,
-    tails: f32,
-    edges: f32,
+struct Row {
+    head: Position,
+    score: f32,
+    /// None of those edges gives an entity more than this.
+    reach: f32,
 }
 
-impl Coverage {
-    fn of(graph: &Graph, directed: Directed, seen: Split) -> Self {
-        let degrees = |directed: Directed| {
-            graph.rows(directed).map(move |row| row.up_to(seen).len()).filter(|&degree| degree > 0)
-        };
-        Self {
-            heads: degrees(directed).count() as f32,
-            tails: degrees(directed.inverse()).count() as f32,
-            edges: degrees(directed).sum::<usize>() as f32,
+/// An entity that an unlisted edge may matter to.
+#[derive(Clone, Copy)]
+struct Column {
+    tail: Position,
+    /// The score to beat: its floor, or its best score so far.
+    bar: f32,
+    is_improved: bool,
+}
+
+impl Spread<'_> {
+    pub fn scores(&self, scanned: &mut Scanned) -> Scores {
+        if self.sources.is_empty() {
+            return Scores::default();
         }
-    }
-
-    /// If an end has no edge of this relation: how often the edge holds among those that have one.
-    fn rate(self, head_degree: usize, tail_degree: usize) -> Option<f32> {
-        let rate = match (head_degree, tail_degree) {
-            (0, 0) => self.edges / (self.heads * self.tails),
-            (0, degree) => degree as f32 / self.heads,
-            (degree, 0) => degree as f32 / self.tails,
-            _ => return None,
-        };
-        Some(rate.min(MOST_LIKELY))
-    }
-}
-
-/// The truth under `not` of an edge that has an end with no edge of this relation at all.
-pub(in crate::solve) fn no_data_rate(
-    graph: &Graph,
-    directed: Directed,
-    head: EntityId,
-    tail: EntityId,
-    seen: Split,
-) -> Option<f32> {
-    let degrees = [graph.tails(directed, head, seen).len(), graph.tails(directed.inverse(), tail, seen).len()];
-    degrees.contains(&0).then(|| Coverage::of(graph, directed, seen).rate(degrees[0], degrees[1]))?
-}
-
-pub(super) struct Spreader<'a> {
-    model: &'a Model,
-    settings: Settings,
-    stop: &'a Stop,
-    /// Probabilities by tail position; NaN where not yet scored.
-    rows: HashMap<(Directed, u32), Vec<f32>>,
-    coverage: HashMap<Directed, Coverage>,
-}
-
-impl<'a> Spreader<'a> {
-    pub fn new(model: &'a Model, settings: Settings, stop: &'a Stop) -> Self {
-        Self { model, settings, stop, rows: HashMap::new(), coverage: HashMap::new() }
-    }
-
-    /// The hop's scores and the work that they took. Only the `predicted_rows` best sources start predicted edges.
-    pub fn spread(
-        &mut self,
-        directed: Directed,
-        negated: bool,
-        sources: &[(EntityId, f32)],
-        predicted_rows: usize,
-        demand: Demand,
-    ) -> (Scores, usize) {
-        let (known, edges) = self.follow_known(directed, sources, demand);
-        if predicted_rows == 0 || sources.is_empty() {
-            return (known, edges);
+        let mut scores = Scores::default();
+        for stored in self.truth.known_directions(self.directed) {
+            scores = scores.merged(self.follow_known(stored));
         }
-        let link = self.model.link(directed);
+        if self.reading == Reading::KnownOnly || self.demand.lowest_floor() >= MOST_LIKELY {
+            return scores;
+        }
+        let link = self.truth.link(self.directed);
         // The index holds predictions, not the rates that stand in for missing data.
-        let sparse = if negated { known } else { merge(known, self.follow_likely(link, sources, demand)) };
-        let (predicted, cells) = self.follow_predicted(link, negated, sources, predicted_rows, demand, &sparse);
-        (merge(sparse, predicted), edges + cells)
+        if self.reading == Reading::Predicted {
+            scores = scores.merged(self.follow_listed(&link));
+        }
+        let unlisted = self.score_unlisted(&link, &scores, scanned);
+        scores.merged(unlisted)
     }
 
-    fn follow_likely(&self, link: Link, sources: &[(EntityId, f32)], demand: Demand) -> Scores {
-        let (t_norm, lowest, mut reached) = (self.settings.t_norm, demand.lowest_floor(), Vec::new());
-        for &(source, score) in sources {
-            let reaches = |&head: &u32| t_norm.and(score, link.head_end.bound[head as usize]) > lowest;
-            if let Some(head) = link.head_position(source).filter(reaches) {
-                let scored = link.likely(head).map(|(tail, truth)| (tail, t_norm.and(score, truth)));
-                reached.extend(scored.take_while(|&(_, score)| score > lowest));
-            }
+    /// The few entities that are asked for, if it is cheaper to look back from those than to go on from every source.
+    fn few_wanted(&self) -> Option<&[Floor]> {
+        match self.demand {
+            Demand::Only(floors) if 4 * floors.len() < self.sources.len() => Some(floors),
+            _ => None,
         }
-        self.best_of(reached.len(), reached.into_iter(), demand)
     }
 
-    /// The best of the `count` scores that each entity is `reached` with.
-    fn best_of(&self, count: usize, reached: impl Iterator<Item = (EntityId, f32)>, demand: Demand) -> Scores {
-        let entities = self.model.graph.entity_count();
-        if 64 * count < entities {
-            return demand.select(best_by_entity(reached.collect()));
-        }
-        // Non-negative floats order as their bits do, and the maximum of integers has no branch.
-        let mut best = vec![0_u32; entities];
-        reached.for_each(|(entity, score)| best[entity.index()] = best[entity.index()].max(score.to_bits()));
-        let mut scores = Vec::new();
-        let has_any = |block: &[u32]| block.iter().fold(0, |any, bits| any | bits) != 0;
-        for (first, block) in (0..).step_by(32).zip(best.chunks(32)).filter(|(_, block)| has_any(block)) {
-            let (mut found, mut kept) = ([(EntityId(0), 0.0); 33], 0);
-            for (entity, &bits) in (first..).zip(block) {
-                found[kept] = (EntityId(entity), f32::from_bits(bits));
-                kept += usize::from(bits != 0);
-            }
-            scores.extend_from_slice(&found[..kept]);
-        }
-        demand.select(scores)
+    fn source_table(&self) -> Vec<f32> {
+        let entities = self.truth.graph.entity_count();
+        self.budget.spend(entities / 8 + self.sources.len() * cost::ENTRY);
+        self.sources.to_table(entities)
     }
 
-    fn follow_known(&self, directed: Directed, sources: &[(EntityId, f32)], demand: Demand) -> (Scores, usize) {
-        let (graph, seen) = (&self.model.graph, self.settings.seen);
-        // Where few entities are wanted, it is cheaper to look back from them.
-        if let Demand::Only(floors) = demand {
-            if let [(source, score)] = *sources
-                && let Some(row) = graph.row(directed, source).filter(|row| 16 * floors.len() < row.up_to(seen).len())
-            {
-                let linked = floors.iter().filter(|(entity, _)| row.contains(*entity, seen));
-                return (demand.select(linked.map(|&(entity, _)| (entity, score))), floors.len());
-            }
-            if 4 * floors.len() < sources.len() {
-                let mut weights = vec![0.0_f32; graph.entity_count()];
-                sources.iter().for_each(|&(source, score)| weights[source.index()] = score);
-                let best = |entity: EntityId| {
-                    let linked = graph.tails(directed.inverse(), entity, seen);
-                    linked.iter().fold(0.0_f32, |best, source| best.max(weights[source.index()]))
-                };
-                return (demand.select(floors.iter().map(|&(entity, _)| (entity, best(entity)))), sources.len());
-            }
+    fn follow_known(&self, stored: Directed) -> Scores {
+        let Truth { graph, seen, .. } = self.truth;
+        if let (Demand::Only(floors), [source]) = (self.demand, &self.sources[..])
+            && let Some(row) = graph.row(stored, source.entity).filter(|row| 16 * floors.len() < row.up_to(seen).len())
+        {
+            self.budget.spend(floors.len() * cost::LOOKUP);
+            let linked = floors.iter().map(|own| own.entity).filter(|&entity| row.contains(entity, seen));
+            return self.demand.select(Scores::uniform(linked, source.score));
         }
-        let mut row = graph.row_finder(directed);
+        if let Some(floors) = self.few_wanted() {
+            let (table, mut scores) = (self.source_table(), Vec::new());
+            for &Floor { entity, .. } in floors {
+                let linked = graph.tails(stored.inverse(), entity, seen);
+                self.budget.spend(cost::LOOKUP + linked.len() * cost::ENTRY / 2);
+                scores.push(Scored { entity, score: linked.iter().fold(0.0, |best, it| table[it.index()].max(best)) });
+            }
+            return self.demand.select(scores.into_iter().collect());
+        }
+        let mut row = graph.row_finder(stored);
         let rows: Vec<(&[EntityId], f32)> =
-            sources.iter().filter_map(|&(source, score)| Some((row(source)?.up_to(seen), score))).collect();
+            self.sources.iter().filter_map(|source| Some((row(source.entity)?.up_to(seen), source.score))).collect();
         let edges: usize = rows.iter().map(|(tails, _)| tails.len()).sum();
-        let reached = rows.iter().flat_map(|&(tails, score)| tails.iter().map(move |&tail| (tail, score)));
-        (self.best_of(edges, reached, demand), edges)
+        self.best_of_each(
+            edges,
+            rows.iter().flat_map(|&(tails, score)| tails.iter().map(move |&entity| Scored { entity, score })),
+        )
     }
 
-    fn follow_predicted(
-        &mut self,
-        link: Link,
-        negated: bool,
-        sources: &[(EntityId, f32)],
-        most_rows: usize,
-        demand: Demand,
-        known: &Scores,
-    ) -> (Scores, usize) {
-        let (t_norm, lowest) = (self.settings.t_norm, demand.lowest_floor());
-        // What is more likely than the ceiling came from the index, whose value stands.
-        let ceiling = if negated { MOST_LIKELY } else { link.ceiling() };
-        if lowest >= ceiling {
-            return (Vec::new(), 0);
+    fn follow_listed(&self, link: &Link) -> Scores {
+        let (t_norm, lowest, mut reached) = (self.settings.t_norm, self.demand.lowest_floor(), Vec::new());
+        if let Some(floors) = self.few_wanted() {
+            let (table, back, mut followed) = (self.source_table(), link.inverse(), 0);
+            for &Floor { entity, floor } in floors {
+                let mut score = floor;
+                for listed in back.listed(entity) {
+                    if listed.probability <= score {
+                        break;
+                    }
+                    score = score.max(t_norm.and(table[listed.tail.index()], listed.probability));
+                    followed += 1;
+                }
+                reached.push(Scored { entity, score });
+            }
+            self.budget.spend(floors.len() * cost::LOOKUP + followed * cost::ENTRY);
+            return self.demand.select(reached.into_iter().collect());
         }
-        let bound = |bounds: &[f32], position: u32| {
-            if negated { ceiling } else { TNorm::Godel.and(ceiling, bounds[position as usize]) }
-        };
-        let reach = |&(row, score): &(u32, f32)| t_norm.and(score, bound(&link.head_end.bound, row));
-        let positioned =
-            sources.iter().filter_map(|&(source, score)| Some((EntityId(link.head_position(source)?), score)));
-        let useful = positioned.filter(|&(row, score)| reach(&(row.0, score)) > lowest).collect();
-        let rows: Vec<(u32, f32)> =
-            strongest(useful, most_rows).into_iter().map(|(row, score)| (row.0, score)).collect();
-        let Some(&(_, top_score)) = rows.first() else { return (Vec::new(), 0) };
+        for source in self.sources.iter() {
+            for listed in link.listed(source.entity) {
+                let score = t_norm.and(source.score, listed.probability);
+                if score <= lowest {
+                    break;
+                }
+                reached.push(Scored { entity: listed.tail, score });
+            }
+        }
+        self.budget.spend(reached.len() * cost::ENTRY);
+        self.best_of_each(reached.len(), reached.into_iter())
+    }
 
-        // Each column with the score that a predicted edge must beat there.
-        let top_reach = rows.iter().map(reach).fold(0.0, f32::max);
-        let mut columns = self.columns(link, demand, known, |column, need| {
-            top_reach.min(t_norm.and(top_score, bound(&link.tail_end.bound, column))) > need
-        });
-        let mut cells = columns.len();
-        let mut is_improved = vec![false; columns.len()];
-        let mut live: Vec<u32> = (0..columns.len() as u32).collect();
+    /// The best of the `count` scores that entities are `reached` with.
+    fn best_of_each(&self, count: usize, reached: impl Iterator<Item = Scored>) -> Scores {
+        let entities = self.truth.graph.entity_count();
+        self.budget.spend(self.sources.len() * cost::LOOKUP / 2);
+        if 64 * count < entities {
+            self.budget.spend(count * 4 * cost::ENTRY);
+            return self.demand.select(Scores::best_of_each(reached.collect()));
+        }
+        self.budget.spend(entities / 2 + count * cost::ENTRY / 2);
+        // Non-negative floats order as their bits do, and the maximum of integers has no branch.
+        let mut table = vec![0_u32; entities];
+        reached.for_each(|Scored { entity, score }| table[entity.index()] = table[entity.index()].max(score.to_bits()));
+        self.demand.select(Scores::of_table(bytemuck::cast_slice(&table)))
+    }
+
+    /// The scores by unlisted edges that beat those `found` by the others.
+    fn score_unlisted(&self, link: &Link, found: &Scores, scanned: &mut Scanned) -> Scores {
+        let t_norm = self.settings.t_norm;
+        let mut rows = self.rows(link);
+        let Some(top_reach) = rows.first().map(|row| row.reach) else { return Scores::default() };
+        let top_score = rows.iter().fold(0.0, |top, row| row.score.max(top));
+        let could_beat = |score: f32, reach: f32, column: &Column| {
+            reach.min(t_norm.and(score, link.tail_bound(self.reading, column.tail))) > column.bar
+        };
+        let mut columns = self.columns(link, found, |column| could_beat(top_score, top_reach, column));
+        if !scanned.sources.is_empty() {
+            rows.retain(|row| !scanned.sources.contains(&row.head));
+            for column in &mut columns {
+                column.offer(scanned.best[column.tail.index()]);
+            }
+        }
+
+        let mut open: Vec<usize> = (0..columns.len()).collect();
         for block in rows.chunks(BLOCK) {
-            let (score, block_reach) = (block[0].1, block.iter().map(reach).fold(0.0, f32::max));
-            live.retain(|&at| {
-                t_norm.and(score, bound(&link.tail_end.bound, columns[at as usize].0)) > columns[at as usize].1
-            });
-            if live.is_empty() {
+            // The rows come by falling reach, so a column that this block cannot reach is settled.
+            let (reach, score) = (block[0].reach, block.iter().fold(0.0, |top, row| row.score.max(top)));
+            open.retain(|&at| could_beat(top_score, reach, &columns[at]));
+            let chosen: Vec<usize> =
+                open.iter().copied().filter(|&at| could_beat(score, reach, &columns[at])).collect();
+            // For a third more work at most, whole rows serve every later round too.
+            let is_whole = 4 * chosen.len() > 3 * link.tails.len();
+            let tails: Vec<Position> = match is_whole {
+                true => Position::all(link.tails).collect(),
+                false => chosen.iter().map(|&at| columns[at].tail).collect(),
+            };
+            let steps = open.len() * cost::ENTRY + cost::block(block.len(), tails.len(), self.truth.embedding().dim);
+            if open.is_empty() || !self.budget.affords(steps) {
                 break;
             }
-            let chosen: Vec<u32> = live.iter().copied().filter(|&at| block_reach > columns[at as usize].1).collect();
-            let tails: Vec<u32> = chosen.iter().map(|&at| columns[at as usize].0).collect();
-            let (heads, scores): (Vec<u32>, Vec<f32>) = block.iter().copied().unzip();
-            let truths = self.truths(link, negated, &heads, &tails);
-            cells += truths.len();
-            for (&at, truths) in chosen.iter().zip(truths.chunks_exact(block.len())) {
-                let best = scores.iter().zip(truths).fold(0, |best, (&score, &truth)| {
-                    best.max(t_norm.and(score, TNorm::Godel.and(ceiling, truth)).to_bits() as i32)
-                });
-                let (best, need) = (f32::from_bits(best as u32), &mut columns[at as usize].1);
-                is_improved[at as usize] |= best > *need;
-                *need = need.max(best);
+            let reached = self.score_block(link, block, &tails);
+            for (place, &at) in chosen.iter().enumerate() {
+                let column = &mut columns[at];
+                column.offer(reached[if is_whole { column.tail.index() } else { place }]);
+            }
+            if is_whole {
+                scanned.sources.extend(block.iter().map(|row| row.head));
+                scanned.best.resize(reached.len(), 0.0);
+                for (best, score) in scanned.best.iter_mut().zip(reached) {
+                    *best = best.max(score);
+                }
             }
         }
-        let improved = columns.into_iter().zip(is_improved).filter(|(_, improved)| *improved);
-        (improved.map(|((column, score), _)| (link.tails[column as usize], score)).collect(), cells)
+        let improved = columns.into_iter().filter(|column| column.is_improved);
+        improved.map(|column| Scored { entity: link.tail(column.tail), score: column.bar }).collect()
     }
 
-    /// The positions that are wanted and `worth` scoring, each with the greater of its floor and its known score.
-    fn columns(&self, link: Link, demand: Demand, known: &Scores, worth: impl Fn(u32, f32) -> bool) -> Vec<(u32, f32)> {
-        match demand {
+    /// For each of the `tails`, the best score that the rows give it.
+    fn score_block(&self, link: &Link, rows: &[Row], tails: &[Position]) -> Vec<f32> {
+        let t_norm = self.settings.t_norm;
+        let heads: Vec<Position> = rows.iter().map(|row| row.head).collect();
+        let scores: Vec<f32> = rows.iter().map(|row| row.score).collect();
+        // The maximum of the bits, as signed integers, is the one that vectorises on every CPU.
+        let best = |truths: &[f32]| {
+            let reached = scores.iter().zip(truths).map(|(&score, &truth)| t_norm.and(score, truth).to_bits() as i32);
+            f32::from_bits(reached.fold(0, i32::max) as u32)
+        };
+        link.truths(self.reading, &heads, tails).chunks_exact(heads.len()).map(best).collect()
+    }
+
+    /// By falling reach.
+    fn rows(&self, link: &Link) -> Vec<Row> {
+        let (t_norm, lowest, mut rows) = (self.settings.t_norm, self.demand.lowest_floor(), Vec::new());
+        for &Scored { entity, score } in self.sources.iter() {
+            let Some(head) = link.head_position(entity) else { continue };
+            let reach = t_norm.and(score, link.head_bound(self.reading, head));
+            if reach > lowest {
+                rows.push(Row { head, score, reach });
+            }
+        }
+        self.budget.spend(self.sources.len() * cost::ENTRY + rows.len() * cost::LOOKUP);
+        if let Predicting::FromBest(count) = self.settings.predicting {
+            rows = best(rows, count, |a, b| b.score.total_cmp(&a.score).then(a.head.cmp(&b.head)));
+        }
+        rows.sort_unstable_by(|a, b| b.reach.total_cmp(&a.reach).then(a.head.cmp(&b.head)));
+        rows
+    }
+
+    /// The ascending columns that are wanted and `worth` scoring.
+    fn columns(&self, link: &Link, found: &Scores, worth: impl Fn(&Column) -> bool) -> Vec<Column> {
+        let column = |tail: Position, bar: f32| Column { tail, bar, is_improved: false };
+        let mut columns = Vec::new();
+        match self.demand {
             Demand::Only(floors) => {
-                let mut known = known.iter().peekable();
-                let needs = floors.iter().map(|&(entity, floor)| {
-                    (entity, known.next_if(|next| next.0 == entity).map_or(floor, |next| next.1))
-                });
-                needs
-                    .filter_map(|(entity, need)| Some((link.tail_position(entity)?, need)))
-                    .filter(|&(column, need)| worth(column, need))
-                    .collect()
+                let mut score = found.reader();
+                for &Floor { entity, floor } in floors {
+                    columns.extend(link.tail_position(entity).map(|tail| column(tail, floor.max(score(entity)))));
+                }
             }
             Demand::All { floor, unwanted } => {
-                let mut needs = vec![floor; link.tails.len()];
-                for (entity, need) in known.iter().copied().chain(unwanted.iter().map(|&entity| (entity, 1.0))) {
-                    if let Some(column) = link.tail_position(entity) {
-                        needs[column as usize] = need;
+                columns.extend(Position::all(link.tails).map(|tail| column(tail, floor)));
+                let unbeatable = unwanted.iter().map(|&entity| Scored { entity, score: 1.0 });
+                for Scored { entity, score } in found.iter().copied().chain(unbeatable) {
+                    if let Some(tail) = link.tail_position(entity) {
+                        columns[tail.index()].bar = score;
                     }
                 }
-                // Written without a branch, which would be mispredicted half of the time.
-                let (mut columns, mut kept) = (vec![(0, 0.0); needs.len() + 1], 0);
-                for (column, need) in (0..).zip(needs) {
-                    columns[kept] = (column, need);
-                    kept += usize::from(worth(column, need));
-                }
-                columns.truncate(kept);
-                columns
             }
         }
+        self.budget.spend(columns.len() * cost::ENTRY);
+        // Every column is written, and only some are kept: a branch here would often be mispredicted.
+        let mut kept = 0;
+        for at in 0..columns.len() {
+            columns[kept] = columns[at];
+            kept += usize::from(worth(&columns[kept]));
+        }
+        columns.truncate(kept);
+        columns
     }
+}
 
-    /// The truths of edges that are not known, as `[tail][head]`.
-    pub fn truths(&mut self, link: Link, negated: bool, heads: &[u32], tails: &[u32]) -> Vec<f32> {
-        self.stop.unwind_if_raised();
-        let mut truths = match *heads {
-            [head] if tails.len() >= WORTH_KEEPING => self.kept_row(link, head, tails),
-            _ => link.probabilities(heads, tails),
-        };
-        if negated {
-            let (graph, seen, directed) = (&self.model.graph, self.settings.seen, link.directed);
-            let coverage = *self.coverage.entry(directed).or_insert_with(|| Coverage::of(graph, directed, seen));
-            let head_degrees: Vec<usize> =
-                heads.iter().map(|&head| graph.tails(directed, link.heads[head as usize], seen).len()).collect();
-            for (&tail, truths) in tails.iter().zip(truths.chunks_exact_mut(heads.len())) {
-                let tail_degree = graph.tails(directed.inverse(), link.tails[tail as usize], seen).len();
-                // A truth of 0 is an edge that is never predicted, such as a loop.
-                for (truth, &head_degree) in truths.iter_mut().zip(&head_degrees).filter(|(truth, _)| **truth > 0.0) {
-                    *truth = coverage.rate(head_degree, tail_degree).unwrap_or(*truth);
-                }
-            }
-        }
-        truths
-    }
-
-    fn kept_row(&mut self, link: Link, head: u32, tails: &[u32]) -> Vec<f32> {
-        if self.rows.len() >= KEPT_ROWS && !self.rows.contains_key(&(link.directed, head)) {
-            return link.probabilities(&[head], tails);
-        }
-        let row = self.rows.entry((link.directed, head)).or_insert_with(|| vec![f32::NAN; link.tails.len()]);
-        let missing: Vec<u32> = tails.iter().copied().filter(|&tail| row[tail as usize].is_nan()).collect();
-        for (&tail, probability) in missing.iter().zip(link.probabilities(&[head], &missing)) {
-            row[tail as usize] = probability;
-        }
-        tails.iter().map(|&tail| row[tail as usize]).collect()
+impl Column {
+    #[inline]
+    fn offer(&mut self, score: f32) {
+        self.is_improved |= score > self.bar;
+        self.bar = self.bar.max(score);
     }
 }
