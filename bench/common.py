@@ -68,6 +68,7 @@ class Graphs:
     data: Path
     work: Path
     baseline_script: Path
+    earlier_program: Path | None = None
 
     def file(self, graph: str, stem: str) -> Path:
         return next((self.data / graph).glob(f"{stem}.*"))

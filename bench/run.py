@@ -12,19 +12,33 @@ from pathlib import Path
 from typing import Any
 
 import doubt
+import earlier
 import exchange
 import faults
 import features
 import gpu
 import hidden
 import interfaces
+import limits
 import scale
+import steady
 import study
 from common import BENCH, RELEASE, SPLITS, Graphs, epochs, kgask, run, table
 
-GRAPHS = ["hetionet", "fb15k-237", "nell995", "umls", "biokg/ddi_minerals"]
+GRAPHS = [
+    "hetionet",
+    "fb15k-237",
+    "nell995",
+    "wn18rr",
+    "umls",
+    "biokg/ddi_minerals",
+    "biokg/dpi_fda",
+    "biokg/dep_fda_exp",
+]
 QUERY_GRAPHS = GRAPHS[:3]
 PAPER_EPOCHS = 4
+# These need a GPU, and --earlier.
+OPTIONAL = ["gpu", "earlier"]
 # Chosen by validation MRR.
 WIDE = {
     "hetionet": "--reg 0.035",
@@ -60,11 +74,14 @@ class Bench(Graphs):
         def row(graph: str) -> list[object]:
             trained = self.train(graph, self.model(graph))
             settings, test = json.loads(trained.out), self.evaluate(self.model(graph))
-            metrics = [f"{test[name]:.3f}" for name in ("mrr", "hits1", "hits10")]
-            cost = [f"{trained.seconds:.1f} s", f"{trained.megabytes:.0f} MB"]
-            return [Path(graph).name, settings["reg"], settings["epochs"], *metrics, *cost]
+            raw = self.evaluate(self.model(graph), "--score", "raw")["mrr"]
+            metrics = [f"{test[name]:.3f}" for name in ("mrr", "mrr_by_relation", "hits1", "hits10")]
+            megabytes = [f"{size:.0f} MB" for size in (trained.megabytes, self.model(graph).stat().st_size / 2**20)]
+            figures = [*metrics, f"{raw:.3f}", f"{trained.seconds:.1f} s", *megabytes]
+            return [Path(graph).name, settings["reg"], settings["epochs"], *figures]
 
-        table(["Graph", "reg", "Epochs", "Test MRR", "Hits@1", "Hits@10", "Time", "Memory"], map(row, GRAPHS))
+        metrics = ["Test MRR", "By relation", "Hits@1", "Hits@10", "Raw MRR"]
+        table(["Graph", "reg", "Epochs", *metrics, "Time", "Memory", "File"], map(row, GRAPHS))
 
     def wide(self) -> None:
         def row(graph: str, options: str) -> list[object]:
@@ -85,7 +102,7 @@ class Bench(Graphs):
             model = self.work / "short.kgask"
             trained = self.train("hetionet", model, "--dim", "256", "--reg", "0.03", "--epochs", "3", *options)
             seconds, work = statistics.median_low((epoch.seconds, epoch.teraflop) for epoch in epochs(trained))
-            mrr = self.evaluate(model, "--split", "valid")["mrr"]
+            mrr = self.evaluate(model, "--split", "valid", "--score", "raw")["mrr"]
             whole = [f"{mrr:.3f}", f"{trained.seconds:.1f} s", f"{paper / trained.seconds:,.0f}x"]
             return [name, work, f"{seconds:.1f} s", f"{1e3 * work / seconds / ceiling:.0%}", *whole]
 
@@ -181,13 +198,15 @@ def main() -> None:
     own += [Bench.wide]
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
-    others += [hidden.hidden, scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
+    others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier]
+    others += [scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")
     parser.add_argument("--work", type=Path, default=BENCH.parent / "target" / "bench", help="where models are kept")
     parser.add_argument("--baseline", type=Path, default=BENCH / "pytorch_baseline.py", help="another baseline script")
-    parser.add_argument("--only", nargs="+", choices=parts, default=[name for name in parts if name != "gpu"])
+    parser.add_argument("--earlier", type=Path, help="the kgask program of an earlier version, to compare with")
+    parser.add_argument("--only", nargs="+", choices=parts, default=[name for name in parts if name not in OPTIONAL])
     arguments = parser.parse_args()
     subprocess.run(
         ["cargo", "build", "--release", "-p", "kgask", "-p", "kgask-bench", "--bins", "--examples"],
@@ -195,7 +214,7 @@ def main() -> None:
         check=True,
     )
     arguments.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(arguments.data, arguments.work, arguments.baseline)
+    bench = Bench(arguments.data, arguments.work, arguments.baseline, arguments.earlier)
     for part in arguments.only:
         parts[part](bench)
 

@@ -33,6 +33,7 @@ class Reason:
     """One type of path between the ends of a predicted edge: how many there are, and the strongest few.
 
     `weight` is what they add to the edge's logit. `clause` says the `pattern` in words, if the relations' names allow.
+    A rule's paths all pass one entity, and `count` of the `peers` there agree with the prediction.
     """
 
     pattern: str
@@ -40,6 +41,7 @@ class Reason:
     count: int
     paths: list[list["Edge"]] = field(repr=False)
     clause: str | None = None
+    peers: int | None = None
 
 
 @dataclass(slots=True)
@@ -97,7 +99,7 @@ def read_edge(node: dict[str, Any]) -> Edge:
 
 def read_reason(node: dict[str, Any]) -> Reason:
     paths = [list(map(read_edge, path)) for path in node["paths"]]
-    return Reason(node["pattern"], node["weight"], node["count"], paths, node.get("clause"))
+    return Reason(node["pattern"], node["weight"], node["count"], paths, node.get("clause"), node.get("peers"))
 
 
 def read_proof(node: dict[str, Any]) -> Proof:

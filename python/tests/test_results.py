@@ -62,7 +62,7 @@ def test_a_failed_query_leaves_the_rest_and_files_hold_the_same_rows(model):
     assert (
         [len(it) for it in batch] == [3, 0, 3]
         and "did you mean" in batch[1].error
-        and batch[0] == model.ask(QUERY, top=3)
+        and batch[0] == model.ask(QUERY, top=3, reasons=0)
     )
     frame, parquet, tsv = batch.to_polars(), pl.read_parquet("rows.parquet"), pd.read_csv("rows.tsv", sep="\t")
     assert (

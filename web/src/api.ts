@@ -3,7 +3,7 @@
 export type Lists = Record<string, string[]>;
 
 export interface Entity { id: string; name: string; kind: string; degree: number; degree_percentile: number; variable?: string }
-export interface Reason { pattern: string; clause?: string; weight: number; count: number; paths: Edge[][] }
+export interface Reason { pattern: string; clause?: string; weight: number; count: number; peers?: number; paths: Edge[][] }
 export interface Edge {
   type: "edge"; score: number; known: boolean; no_data: boolean; relation: string; alias?: string; head: Entity; tail: Entity;
   by_degree?: number; reasons?: Reason[]; base_logit?: number; other_weight?: number; nearest?: Edge[];

@@ -1,7 +1,7 @@
 // Why an edge is predicted: the known paths between its ends, or else the known edges that are most like it.
 
 import type { Edge, Entity, Reason } from "./api";
-import { counted, showFactor, verb } from "./words";
+import { counted, grouped, showFactor, verb } from "./words";
 
 function chain(start: Entity, path: Edge[]): string {
   let [here, text] = [start, start.name];
@@ -13,8 +13,8 @@ function chain(start: Entity, path: Edge[]): string {
   return text;
 }
 
-function heading({ clause, pattern, weight, count }: Reason): string {
-  const paths = counted(count, "path");
+function heading({ clause, pattern, weight, count, peers }: Reason): string {
+  const paths = peers === undefined ? counted(count, "path") : `${grouped(count)} of ${counted(peers, "peer")}`;
   if (weight === 0) return `With no weight: ${clause ?? pattern} (${paths})`;
   return `Because ${clause ?? `of ${pattern}`} (${paths}, odds × ${showFactor(Math.exp(weight))})`;
 }

@@ -189,7 +189,11 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
                 strongest += &format!(" {left}{}{right} {}", edge.verb(), next.name);
             }
         }
-        let (paths, odds) = (counted(reason.count, "path"), show_factor(f64::from(reason.weight).exp()));
+        let paths = match reason.peers {
+            None => counted(reason.count, "path"),
+            Some(peers) => format!("{} of {}", grouped(reason.count), counted(peers, "peer")),
+        };
+        let odds = show_factor(f64::from(reason.weight).exp());
         let lead = match (&reason.clause, reason.weight > 0.0) {
             (Some(clause), true) => format!("because {clause} ({paths}, odds × {odds})"),
             (None, true) => format!("because of {paths} like this (odds × {odds})"),

@@ -48,7 +48,7 @@ pub struct PathSchema {
     pub pattern: String,
     /// Paths of this type add weight · ln(1 + strength / unit) to an edge's logit.
     pub weight: f32,
-    /// A third of the strength that such paths usually have for an edge of the graph.
+    /// In proportion to the strength that such paths usually have for an edge of the graph.
     pub unit: f32,
 }
 

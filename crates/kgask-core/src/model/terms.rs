@@ -6,33 +6,33 @@ use super::shortlist::Calibrated;
 use super::truth::Truth;
 use crate::calibrate::DEFAULT_MISSING;
 use crate::graph::{Directed, EntityId, Pair, Triple};
-use crate::paths::{PathType, Paths};
+use crate::paths::Paths;
 
 /// The terms that add up to an edge's logit.
-pub(crate) struct Terms<'a> {
+pub(crate) struct Terms {
     /// That of the vectors, the degrees and the share of edges that are missing.
     pub base: f32,
-    /// Each of the relation's path types that joins the edge's ends, the weightiest first.
-    pub paths: Vec<PathEvidence<'a>>,
+    /// The relation's path types that join the edge's ends, the weightiest first.
+    pub paths: Vec<PathEvidence>,
     /// The edges that were followed to find those.
     pub work: usize,
 }
 
-pub(crate) struct PathEvidence<'a> {
-    pub path_type: &'a PathType,
+pub(crate) struct PathEvidence {
     /// Its term. It is 0 if validation gave the type no weight, or if the pair is not on the shortlist.
     pub weight: f32,
     pub found: Paths,
 }
 
-impl<'a> Truth<'a> {
+impl Truth<'_> {
     /// Whether the model was made with path evidence.
     pub fn has_paths(self) -> bool {
         !self.fits.is_empty()
     }
 
-    /// The terms of an edge that the model predicts, with the `keep` strongest paths of each type.
-    pub fn terms(self, Triple { head, relation, tail }: Triple, keep: usize) -> Terms<'a> {
+    /// The terms of an edge that the model predicts, with the `keep` strongest paths of each type. Types that have no
+    /// weight are looked for only until there are `wanted` types in all.
+    pub fn terms(self, Triple { head, relation, tail }: Triple, wanted: usize, keep: usize) -> Terms {
         let (graph, predictor, pair) = (self.graph, self.predictor, Pair { head, tail });
         let (learned, link) = (predictor.learned, self.link(relation.forward()));
         let calibrated =
@@ -46,11 +46,14 @@ impl<'a> Truth<'a> {
 
         let (mut paths, mut work) = (Vec::new(), 0);
         for term in &stack.paths {
+            if paths.len() >= wanted && !(is_listed && term.weight > 0.0) {
+                break;
+            }
             let found = term.path_type.paths(graph, learned, graph.relation(relation).symmetric, [head, tail], keep);
             work += found.work;
             if found.count > 0 {
                 let weight = if is_listed { term.weight * term.feature(found.strength as f32) } else { 0.0 };
-                paths.push(PathEvidence { path_type: &term.path_type, weight, found });
+                paths.push(PathEvidence { weight, found });
             }
         }
         paths.sort_by(|a, b| b.weight.total_cmp(&a.weight));

@@ -64,7 +64,8 @@ pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random:
             };
             let Some(rival) = rival.filter(|&rival| rival != tail && rival != head) else { continue };
             for (Steps { first, middle, last }, lead) in walker.leads(head, tail, rival, random) {
-                let found = PathType { steps: [Some(first), middle, Some(last)].into_iter().flatten().collect() };
+                let found =
+                    PathType { steps: [Some(first), middle, Some(last)].into_iter().flatten().collect(), pivot: None };
                 let reversed = found.reversed(graph);
                 let from_head = if symmetric {
                     found.min(reversed)

@@ -9,12 +9,14 @@
 mod enumerate;
 mod mine;
 mod neighbours;
+mod rule;
 mod strength;
 mod weigh;
 mod words;
 
 pub(crate) use enumerate::Paths;
 pub(crate) use neighbours::Neighbours;
+pub(crate) use rule::Pivot;
 use serde::{Deserialize, Serialize};
 pub(crate) use strength::PairSet;
 pub(crate) use weigh::weigh;
@@ -26,12 +28,16 @@ use crate::graph::{Directed, EntityId, Graph, Pair, RelationId, Split};
 pub(crate) struct PathType {
     /// Two or three. A symmetric relation is always followed forward.
     pub steps: Vec<Directed>,
+    /// If it has one, its strength is the confidence of a rule, and not the sum over its paths.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pivot: Option<Pivot>,
 }
 
 impl PathType {
     /// The same paths, from their last entity to their first.
     pub fn reversed(&self, graph: &Graph) -> Self {
-        Self { steps: self.steps.iter().rev().map(|step| graph.canonical(step.inverse())).collect() }
+        let steps = self.steps.iter().rev().map(|step| graph.canonical(step.inverse())).collect();
+        Self { steps, pivot: self.pivot.map(Pivot::reversed) }
     }
 
     /// The types that count as this one for an edge. A symmetric edge has no head, so its paths may run either way.
@@ -40,9 +46,15 @@ impl PathType {
         if symmetric && reversed != *self { vec![self.clone(), reversed] } else { vec![self.clone()] }
     }
 
+    /// The strength of two of its readings together.
+    fn join(&self, first: f32, second: f32) -> f32 {
+        if self.pivot.is_some() { first.max(second) } else { first + second }
+    }
+
     /// Whether a file's steps are such as mining gives.
     pub fn is_sound(&self, graph: &Graph) -> bool {
-        (2..=3).contains(&self.steps.len()) && self.steps.iter().all(|it| it.relation.index() < graph.relations().len())
+        (2 + usize::from(self.pivot.is_some())..=3).contains(&self.steps.len())
+            && self.steps.iter().all(|it| it.relation.index() < graph.relations().len())
     }
 }
 
@@ -51,7 +63,7 @@ impl PathType {
 pub(crate) struct PathTerm {
     #[serde(flatten)]
     pub path_type: PathType,
-    /// A third of the median strength over the edges that have such a path.
+    /// In proportion to the median strength over the edges that have such a path.
     pub unit: f32,
     /// Never negative: a path is never evidence against an edge.
     pub weight: f32,
@@ -124,6 +136,22 @@ mod tests {
         strengths
     }
 
+    /// The best confidence at a pivot beside the head, by counting its peers.
+    fn plain_confidence(graph: &Graph, learned: Split, steps: &[Directed], head: EntityId, tail: EntityId) -> f32 {
+        let at_pivot = |&pivot: &EntityId| {
+            let peers = graph.tails(steps[1], pivot, learned);
+            let agrees = |peer: &&EntityId| {
+                ![head, pivot, tail].contains(peer) && graph.tails(steps[2], **peer, learned).contains(&tail)
+            };
+            peers.iter().filter(agrees).count() as f32 / (peers.len() as f32 - 1.0 + 5.0)
+        };
+        let pivots = graph
+            .tails(steps[0], head, learned)
+            .iter()
+            .filter(|&&pivot| pivot != head && pivot != tail && head != tail);
+        pivots.map(at_pivot).fold(0.0, f32::max)
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -138,7 +166,7 @@ mod tests {
                 raw.add_edge(Split::ALL[split], &format!("e{head}"), &format!("r{relation}"), &format!("e{tail}"));
             }
             let graph = Graph::build(raw, &GraphOptions { symmetric: vec!["r1".into()], hold_out: None }, SILENT).unwrap();
-            let (path_type, learned) = (PathType { steps: steps.into_iter().map(|it| graph.canonical(it.into())).collect() }, Split::ALL[learned]);
+            let (path_type, learned) = (PathType { steps: steps.into_iter().map(|it| graph.canonical(it.into())).collect(), pivot: None }, Split::ALL[learned]);
             let pairs = graph.entities().flat_map(|head| graph.entities().map(move |tail| Pair { head, tail }));
             let pairs: Vec<Pair> = pairs.step_by(stride).collect();
             let together = Neighbours::new(&graph, learned).strengths(&path_type, symmetric, &PairSet::new(&pairs));
@@ -150,6 +178,18 @@ mod tests {
                 prop_assert!((together - sum).abs() <= 1e-4 * sum && (alone.strength as f32 - sum).abs() <= 1e-5 * sum);
                 prop_assert_eq!((alone.count, alone.strongest.len()), (expected.len(), expected.len().min(2)));
                 prop_assert!(alone.strongest.iter().zip(expected).all(|(path, strength)| (path.strength - strength).abs() < 1e-6));
+            }
+            for rule in path_type.rules(&graph) {
+                let together = Neighbours::new(&graph, learned).strengths(&rule, symmetric, &PairSet::new(&pairs));
+                for (&Pair { head, tail }, together) in pairs.iter().zip(together) {
+                    let of_reading = |reading: &PathType| match reading.pivot {
+                        Some(Pivot::AfterHead) => plain_confidence(&graph, learned, &reading.steps, head, tail),
+                        _ => plain_confidence(&graph, learned, &reading.reversed(&graph).steps, tail, head),
+                    };
+                    let expected = rule.readings(&graph, symmetric).iter().map(of_reading).fold(0.0, f32::max);
+                    let alone = rule.paths(&graph, learned, symmetric, [head, tail], 2);
+                    prop_assert_eq!((together, alone.strength as f32), (expected, expected));
+                }
             }
         }
     }

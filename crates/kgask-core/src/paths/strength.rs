@@ -16,15 +16,15 @@ const LOOKUP_COST: usize = 16;
 
 /// Pairs of entities, grouped by their heads and by their tails.
 pub(crate) struct PairSet {
-    by_head: Vec<Ends>,
-    by_tail: Vec<Ends>,
+    pub(super) by_head: Vec<Ends>,
+    pub(super) by_tail: Vec<Ends>,
 }
 
 /// A pair as seen from one of its entities.
 #[derive(Clone, Copy)]
-struct Ends {
-    source: EntityId,
-    target: EntityId,
+pub(super) struct Ends {
+    pub source: EntityId,
+    pub target: EntityId,
     /// Its place among the pairs as they were given.
     place: u32,
 }
@@ -48,6 +48,25 @@ impl PairSet {
     }
 }
 
+/// Calls `measure` with the pairs of each source, to add a number for each to a list. It gets a table to work in, which
+/// it must leave as it found it.
+pub(super) fn by_source<T>(
+    pairs: &[Ends],
+    new_table: impl Fn() -> T + Sync,
+    measure: impl Fn(&mut T, &[Ends], &mut Vec<f32>) + Sync,
+) -> Vec<f32> {
+    let groups: Vec<&[Ends]> = pairs.chunk_by(|a, b| a.source == b.source).collect();
+    let per_task = groups.len().div_ceil(8 * rayon::current_num_threads()).max(16);
+    let of_groups = |groups: &[&[Ends]]| {
+        let (mut table, mut numbers) = (new_table(), Vec::new());
+        for group in groups {
+            measure(&mut table, group, &mut numbers);
+        }
+        numbers
+    };
+    groups.par_chunks(per_task).map(of_groups).collect::<Vec<_>>().concat()
+}
+
 /// One path type for a set of pairs, from one of their ends.
 struct Walk<'a> {
     neighbours: &'a Neighbours<'a>,
@@ -64,8 +83,12 @@ impl Neighbours<'_> {
         let mut sums = vec![0.0; pairs.len()];
         for reading in path_type.readings(self.graph, symmetric) {
             let (walk, _) = self.cheaper_walk(&reading, pairs);
-            for (ends, strength) in walk.pairs.iter().zip(walk.strengths()) {
-                sums[ends.place as usize] += strength;
+            let strengths = match reading.pivot {
+                None => walk.strengths(),
+                Some(_) => self.confidences(&reading.toward_pivot(self.graph, pairs).0, walk.pairs),
+            };
+            for (ends, strength) in walk.pairs.iter().zip(strengths) {
+                sums[ends.place as usize] = path_type.join(sums[ends.place as usize], strength);
             }
         }
         sums
@@ -76,13 +99,19 @@ impl Neighbours<'_> {
         path_type.readings(self.graph, symmetric).iter().map(|reading| self.cheaper_walk(reading, pairs).1).sum()
     }
 
-    /// With its cost.
+    /// With its cost. A rule can be walked from one end only.
     fn cheaper_walk<'a>(&'a self, path_type: &PathType, pairs: &'a PairSet) -> (Walk<'a>, usize) {
-        let walk = |PathType { steps }: &PathType, pairs: &'a [Ends]| {
+        let walk = |PathType { steps, .. }: &PathType, pairs: &'a [Ends]| {
             let (middle, back) =
                 (steps.get(2).map(|_| steps[1]), self.graph.canonical(steps[steps.len() - 1].inverse()));
             Walk { neighbours: self, pairs, first: steps[0], middle, back }
         };
+        if path_type.pivot.is_some() {
+            let (oriented, pairs) = path_type.toward_pivot(self.graph, pairs);
+            let only = walk(&oriented, pairs);
+            let cost = only.cost();
+            return (only, cost);
+        }
         let (forward, backward) =
             (walk(path_type, &pairs.by_head), walk(&path_type.reversed(self.graph), &pairs.by_tail));
         let (forward_cost, backward_cost) = (forward.cost(), backward.cost());
@@ -114,17 +143,10 @@ impl Walk<'_> {
 
     /// In the order of the walk's pairs.
     fn strengths(&self) -> Vec<f32> {
-        let groups: Vec<&[Ends]> = self.pairs.chunk_by(|a, b| a.source == b.source).collect();
-        let per_task = groups.len().div_ceil(8 * rayon::current_num_threads()).max(16);
-        let of_groups = |groups: &[&[Ends]]| {
-            let entities = self.neighbours.graph.entity_count();
-            let (mut near, mut far, mut strengths) = (vec![0.0; entities], vec![0.0; entities], Vec::new());
-            for group in groups {
-                self.of_one_source(group, &mut near, &mut far, &mut strengths);
-            }
-            strengths
-        };
-        groups.par_chunks(per_task).map(of_groups).collect::<Vec<_>>().concat()
+        let new_tables = || [(); 2].map(|()| vec![0.0; self.neighbours.graph.entity_count()]);
+        by_source(self.pairs, new_tables, |[near, far], group, strengths| {
+            self.of_one_source(group, near, far, strengths)
+        })
     }
 
     /// `near` and `far` are tables for the entities one and two steps from the source. They are all 0 before and after.

@@ -11,8 +11,9 @@ use crate::calibrate::logistic::{self, Labelling, Observation, Prior, Sample};
 use crate::control::Rng;
 use crate::graph::{Directed, EntityId, Graph, Pair, RelationId, Split};
 
-/// How many types are tried for a relation, and how many of those it may keep.
+/// How many types and rules are tried for a relation, and how many of both together it may keep.
 const CANDIDATES: usize = 48;
+const CANDIDATE_RULES: usize = 24;
 const MOST_TYPES: usize = 24;
 /// A relation's types may together follow this many edges for each pair that they score. That keeps the work linear in
 /// the size of the graph, whatever its hubs.
@@ -33,6 +34,11 @@ const UNLISTED: usize = 2000;
 pub(crate) fn weigh(neighbours: &Neighbours, id: RelationId, listed: &[Pair], random: &mut Rng) -> Vec<PathTerm> {
     let (graph, symmetric) = (neighbours.graph, neighbours.graph.relation(id).symmetric);
     let mut candidates = mine(neighbours, id, CANDIDATES, random);
+    let one_reading = |rule: PathType| if symmetric { rule.reversed(graph).min(rule) } else { rule };
+    let mut rules: Vec<PathType> = candidates.iter().flat_map(|it| it.rules(graph)).map(one_reading).collect();
+    let mut seen = hashbrown::HashSet::new();
+    rules.retain(|rule| seen.insert(rule.clone()));
+    candidates.extend(rules.into_iter().take(CANDIDATE_RULES));
     let (all, mut work_left) = (PairSet::new(listed), WORK_PER_PAIR * (listed.len() + EDGES));
     candidates.retain(|candidate| neighbours.cost(candidate, symmetric, &all) <= work_left / LARGEST_PART);
     let drawn = draw(graph, id, listed, random);
@@ -143,19 +149,22 @@ impl Measured {
             };
             let (first, back) = (reading.steps[0], reading.reversed(graph).steps[0]);
             for ((sum, own), it) in strengths.iter_mut().zip(neighbours.strengths(&reading, false, pairs)).zip(drawn) {
-                *sum += match it.is_edge {
+                let own = match it.is_edge && reading.pivot.is_none() {
                     true => {
                         own * without_own_edge(first, id.forward(), it.pair.head)
                             * without_own_edge(back, id.backward(), it.pair.tail)
                     }
                     false => own,
                 };
+                *sum = path_type.join(*sum, own);
             }
         }
         let of_edges = || strengths.iter().zip(drawn).filter(|(_, it)| it.is_edge).map(|(&strength, _)| strength);
         let mut positive: Vec<f32> = of_edges().filter(|&strength| strength > 0.0).collect();
         positive.sort_by(f32::total_cmp);
-        let term = PathTerm { path_type, unit: positive.get(positive.len() / 2)? / 3.0, weight: 0.0 };
+        // Sums of strengths vary by orders of magnitude, and confidences do not.
+        let unit = positive.get(positive.len() / 2)? / if path_type.pivot.is_some() { 1.0 } else { 3.0 };
+        let term = PathTerm { path_type, unit, weight: 0.0 };
         let usual = of_edges().map(|strength| term.feature(strength)).sum::<f32>() / of_edges().count() as f32;
         Some(Self { features: strengths.iter().map(|&strength| term.feature(strength)).collect(), term, usual })
     }

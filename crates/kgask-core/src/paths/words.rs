@@ -1,10 +1,10 @@
 //! A path type in words.
 
-use super::PathType;
+use super::{PathType, Pivot};
 use crate::graph::{Directed, Direction, Graph, RelationId};
 
 impl PathType {
-    /// Its kinds and relations, as in `Compound -binds-> Gene <-associates- Disease`.
+    /// Its kinds and relations, as in `Compound -binds-> Gene <-associates- Disease`. A rule has "one" before its pivot.
     pub fn pattern(&self, graph: &Graph, explained: RelationId) -> String {
         let kinds = |end: Directed| graph.reached_kinds(end).join("|");
         let mut pattern = kinds(explained.backward());
@@ -12,6 +12,8 @@ impl PathType {
             let relation = graph.relation(step.relation);
             let name = relation.alias.as_ref().unwrap_or(&relation.name);
             let reached = kinds(if at + 1 == self.steps.len() { explained.forward() } else { step });
+            let is_pivot = matches!((self.pivot, at), (Some(Pivot::AfterHead), 0) | (Some(Pivot::BeforeTail), 1));
+            let reached = if is_pivot { format!("one {reached}") } else { reached };
             pattern += &match step.direction {
                 Direction::Forward => format!(" -{name}-> {reached}"),
                 Direction::Backward => format!(" <-{name}- {reached}"),
@@ -22,8 +24,24 @@ impl PathType {
 
     /// A clause about the head, which is "it", and the tail with this name, as in "it binds what a compound that treats
     /// asthma binds". There is none if a relation's name is no words, but a code such as `CbG`.
-    pub fn clause(&self, graph: &Graph, tail: &str) -> Option<String> {
+    ///
+    /// A rule's clause names its `pivot`.
+    pub fn clause(&self, graph: &Graph, tail: &str, pivot: Option<&str>) -> Option<String> {
         let verbs: Vec<String> = self.steps.iter().map(|step| verb(graph, step.relation)).collect::<Option<_>>()?;
+        if let (Some(place), Some(pivot)) = (self.pivot, pivot) {
+            let says = |at: usize, from: &str, to: &str| match self.steps[at].direction {
+                Direction::Forward => format!("{from} {} {to}", verbs[at]),
+                Direction::Backward => format!("{to} {} {from}", verbs[at]),
+            };
+            return Some(match place {
+                Pivot::AfterHead => {
+                    format!("{}, and where {}, often {}", says(0, "it", pivot), says(0, "X", pivot), says(2, "X", tail))
+                }
+                Pivot::BeforeTail => {
+                    format!("{}, and where {}, often {}", says(2, pivot, tail), says(2, pivot, "X"), says(0, "it", "X"))
+                }
+            });
+        }
         // What stands after each step, described by its steps on to the tail.
         let mut phrases = vec![tail.to_owned(); self.steps.len()];
         for at in (0..self.steps.len() - 1).rev() {

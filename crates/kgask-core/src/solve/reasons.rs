@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Edge;
 use super::budget::cost;
-use super::{Budget, Edge};
 use crate::graph::Triple;
 use crate::model::Truth;
 
@@ -22,6 +22,9 @@ pub struct Reason {
     pub weight: f32,
     /// How many such paths there are.
     pub count: usize,
+    /// For a rule, whose paths all pass one pivot: of how many peers at that pivot those are the ones that agree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peers: Option<usize>,
     /// The strongest few, so those through hubs come last. Each runs from the head to the tail.
     pub paths: Vec<Vec<KnownEdge>>,
 }
@@ -57,21 +60,24 @@ pub struct Grounds {
 }
 
 impl Grounds {
-    /// With at most `most` reasons.
-    pub(super) fn of(truth: Truth, triple: Triple, most: usize, budget: &Budget) -> Self {
-        let (graph, terms) = (truth.graph, truth.terms(triple, NAMED));
+    /// With at most `most` reasons, and the steps of work that they took.
+    pub(super) fn of(truth: Truth, triple: Triple, most: usize) -> (Self, usize) {
+        let (graph, terms) = (truth.graph, truth.terms(triple, most, NAMED));
         let known = |triple: Triple| KnownEdge::Edge(Edge::known(graph, triple));
         let mut reasons = Vec::new();
         for evidence in terms.paths.iter().take(most) {
+            // A symmetric edge's paths may follow their type either way, so the words are those of the first one.
+            let first = &evidence.found.strongest[0];
             reasons.push(Reason {
-                pattern: evidence.path_type.pattern(graph, triple.relation),
-                clause: evidence.path_type.clause(graph, graph.name(triple.tail)),
+                pattern: first.path_type.pattern(graph, triple.relation),
+                clause: first.path_type.clause(graph, graph.name(triple.tail), first.pivot().map(|it| graph.name(it))),
                 weight: evidence.weight,
                 count: evidence.found.count,
+                peers: evidence.found.peers,
                 paths: evidence.found.strongest.iter().map(|path| path.edges().map(known).collect()).collect(),
             });
         }
-        let mut steps = terms.work * 2 * cost::ENTRY + (1 + reasons.len()) * 3 * NAMED * cost::SHOWN_EDGE;
+        let mut steps = terms.work * cost::ENTRY + (1 + reasons.len()) * 3 * NAMED * cost::SHOWN_EDGE;
         let mut nearest = Vec::new();
         if reasons.iter().all(|reason| reason.weight == 0.0) {
             nearest = truth.nearest_edges(triple, NAMED).into_iter().map(known).collect();
@@ -80,8 +86,7 @@ impl Grounds {
                 .iter()
                 .sum::<usize>();
         }
-        budget.spend(steps);
         let other_weight = terms.paths.iter().skip(most).fold(0.0, |sum, evidence| sum + evidence.weight);
-        Self { reasons, base_logit: terms.base, other_weight, nearest }
+        (Self { reasons, base_logit: terms.base, other_weight, nearest }, steps)
     }
 }

@@ -9,11 +9,22 @@ use crate::console::Console;
 use crate::output::{self, row};
 
 pub fn run(args: Score, console: &Console) -> Outcome {
-    let model = Model::load(&args.model)?;
+    /// A file of up to this many bytes is scored sooner than a large model is copied.
+    const SMALL: u64 = 1 << 20;
+    // A mapped model must be done with before anything is printed, since a full pipe can hold the command up for ever.
+    let is_small = args.triples.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL);
+    let model = if is_small { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
     let (mut rows, mut failed) = (EdgeRows::new(Input::open(&args.triples)?, args.columns.columns.as_ref())?, 0);
+    let mut batch = model.score_batch(&mut rows, &mut failed)?;
+    while is_small
+        && let more = model.score_batch(&mut rows, &mut failed)?
+        && !more.is_empty()
+    {
+        batch.extend(more);
+    }
     let mut sheet = output::sheet(args.format, &["head", "relation", "tail", "score", "known", "raw", "error"])?;
-    while let batch @ [_, ..] = &model.score_batch(&mut rows, &mut failed)?[..] {
-        for scored in batch {
+    while !batch.is_empty() {
+        for scored in &batch {
             scored
                 .error
                 .iter()
@@ -30,6 +41,7 @@ pub fn run(args: Score, console: &Console) -> Outcome {
                 ]]
             })?;
         }
+        batch = model.score_batch(&mut rows, &mut failed)?;
     }
     sheet.finish()?;
     report_bad_lines(failed)

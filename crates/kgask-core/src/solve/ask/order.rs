@@ -24,10 +24,12 @@ impl Entry {
     }
 }
 
-/// Keeps the best `top` by merit, and all that tie with the last of them.
+/// Keeps the best `top` by merit, and all that tie with the last of them. They stay in their order, which later sorts
+/// make use of.
 pub(super) fn keep_top(entries: &mut Vec<Entry>, top: usize) {
     if top < entries.len() {
-        let last = entries.select_nth_unstable_by(top - 1, |a, b| b.merit.total_cmp(&a.merit)).1.merit;
+        let mut merits: Vec<f64> = entries.iter().map(|entry| entry.merit).collect();
+        let last = *merits.select_nth_unstable_by(top - 1, |a, b| b.total_cmp(a)).1;
         entries.retain(|entry| entry.merit >= last);
     }
 }

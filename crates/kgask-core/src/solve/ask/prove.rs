@@ -1,6 +1,7 @@
 //! Giving the entries of a list their proofs, and the predicted edges of those their reasons.
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use super::order::Entry;
 use super::{Asking, List};
@@ -67,17 +68,32 @@ impl Asking<'_> {
     }
 
     fn give_reasons(&self, answers: &mut [Answer], list: &mut List) {
+        /// Edges whose reasons are found side by side.
+        const AT_ONCE: usize = 16;
         let (truth, most) = (self.model.truth(), self.request.most_reasons());
+        if most == 0 {
+            return;
+        }
+        let edges = answers.iter_mut().flat_map(|answer| &mut answer.proofs).flat_map(Proof::edges_mut);
+        let mut predicted: Vec<&mut Edge> = edges.filter(|edge| edge.by_degree.is_some()).collect();
         let mut found: HashMap<Triple, Grounds> = HashMap::new();
-        for answer in answers.iter_mut().filter(|_| most > 0) {
-            for edge in answer.proofs.iter_mut().flat_map(Proof::edges_mut).filter(|edge| edge.by_degree.is_some()) {
-                if !self.budget.affords(most.min(4) * 10 * cost::SHOWN_EDGE) {
-                    list.notes.push(format!("reasons reached their work limit at rank {}", grouped(answer.rank)));
-                    return;
-                }
-                let triple = self.triple(edge);
-                edge.grounds =
-                    Some(found.entry(triple).or_insert_with(|| Grounds::of(truth, triple, most, self.budget)).clone());
+        for edges in predicted.chunks_mut(AT_ONCE) {
+            if !self.budget.affords(edges.len() * most.min(10) * 5 * cost::SHOWN_EDGE) {
+                list.notes.push("reasons reached their work limit, so the last answers have none".into());
+                break;
+            }
+            let mut new: Vec<Triple> =
+                edges.iter().map(|edge| self.triple(edge)).filter(|it| !found.contains_key(it)).collect();
+            new.sort_unstable();
+            new.dedup();
+            let grounds: Vec<_> =
+                new.par_iter().with_max_len(1).map(|&triple| Grounds::of(truth, triple, most)).collect();
+            for (triple, (grounds, steps)) in new.into_iter().zip(grounds) {
+                self.budget.spend(steps);
+                found.insert(triple, grounds);
+            }
+            for edge in edges {
+                edge.grounds = found.get(&self.triple(edge)).cloned();
             }
         }
         if !found.is_empty() && !truth.has_paths() {

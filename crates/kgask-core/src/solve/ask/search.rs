@@ -79,7 +79,7 @@ impl Asking<'_> {
         }
     }
 
-    /// Puts the first `top` in order, with all that tie with the last of them, and drops the rest.
+    /// Puts the first `top` in order. After them come all that tie with the last of them, and the rest are dropped.
     pub(super) fn sort(&mut self, list: &mut List, top: usize) {
         keep_top(&mut list.entries, top);
         for known in [true, false].into_iter().filter(|_| !list.is_published) {
@@ -89,7 +89,11 @@ impl Asking<'_> {
                 if self.budget.was_cut() { Vec::new() } else { evidence }
             });
         }
-        list.entries.sort_unstable_by(Entry::first_to_last);
+        let count = top.min(list.entries.len());
+        if count < list.entries.len() {
+            list.entries.select_nth_unstable_by(count, Entry::first_to_last);
+        }
+        list.entries[..count].sort_unstable_by(Entry::first_to_last);
     }
 
     /// Orders the predicted entries of a sorted list by their lift. The known ones come first.

@@ -91,13 +91,21 @@ impl Solved<'_> {
 impl Solver for Solved<'_> {
     fn above(&mut self, floor: f32) -> Scores {
         let mut scores = Scores::of_table(&self.scores);
-        scores.retain(|scored| scored.score > floor);
+        if floor > 0.0 {
+            scores.retain(|scored| scored.score > floor);
+        }
         scores
     }
 
-    fn best(&mut self, _: usize, pool: Pool, lowest: f32) -> Found {
+    fn best(&mut self, count: usize, pool: Pool, lowest: f32) -> Found {
         let mut scores = self.above(lowest);
         scores.retain(|scored| pool.admits(scored.entity));
+        if (1..scores.len()).contains(&count) {
+            // Positive floats order as their bits do.
+            let mut bits: Vec<u32> = scores.iter().map(|scored| scored.score.to_bits()).collect();
+            let last = *bits.select_nth_unstable(scores.len() - count).1;
+            scores.retain(|scored| scored.score.to_bits() >= last);
+        }
         Found { scores, complete_above: None }
     }
 
