@@ -146,6 +146,9 @@ impl Model {
         observer: &dyn Observer,
     ) -> Result<LinkMetrics> {
         let split = self.graph.held_out_split(split)?;
+        if device == DeviceChoice::Cuda && score == Score::Model {
+            observer.note("ranking on the CPU; only raw scores are ranked on a GPU".into());
+        }
         let device = device.open()?;
         let metrics = match score {
             Score::Raw => link_metrics(&self.graph, self.embedding_before(split), split, device, observer)?,
