@@ -9,10 +9,10 @@ use super::neighbours::{Neighbour, Neighbours};
 use crate::control::Rng;
 use crate::graph::{Directed, EntityId, Pair, RelationId, Split};
 
-/// The edges that are walked from each of their ends.
-const SAMPLED_EDGES: usize = 200;
-/// A graph of many relations walks fewer of each, down to a quarter, to stay within this.
-const SAMPLED_IN_ALL: usize = 16_000;
+/// The edges that are walked from each of their ends: each relation's share of so many, within these bounds.
+const EDGES_IN_ALL: usize = 8000;
+const FEWEST_EDGES: usize = 64;
+const MOST_EDGES: usize = 600;
 /// A walk takes at most this many edges of each relation from the start, from each entity after it, and into the end.
 const FIRST_EDGES: usize = 10;
 const SECOND_EDGES: usize = 24;
@@ -50,7 +50,7 @@ pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random:
     let (graph, symmetric) = (neighbours.graph, neighbours.graph.relation(id).symmetric);
     let edges: Vec<Pair> = graph.pairs(id, Split::Train).filter(|pair| pair.head != pair.tail).collect();
     let mut walker = Walker { neighbours, last_steps: HashMap::new(), is_last: vec![false; graph.entity_count()] };
-    let count = (SAMPLED_IN_ALL / graph.relations().len()).clamp(SAMPLED_EDGES / 4, SAMPLED_EDGES);
+    let count = (EDGES_IN_ALL / graph.relations().len()).clamp(FEWEST_EDGES, MOST_EDGES);
     let mut tallies: HashMap<PathType, Tally> = HashMap::new();
     for directed in [id.forward(), id.backward()] {
         let ends = |pair: &Pair| directed.pair(pair.head, pair.tail);

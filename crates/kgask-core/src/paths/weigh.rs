@@ -24,10 +24,14 @@ const LARGEST_PART: usize = 3;
 /// The sample's rows: entities at the relation's smaller end that have an edge of it, and that have none.
 const ROWS_WITH_EDGES: usize = 500;
 const ROWS_WITHOUT: usize = 100;
-/// From those rows: edges, pairs that are on the shortlist, and pairs that are not.
+/// From those rows: edges, and pairs that are off the shortlist.
 const EDGES: usize = 2000;
-const LISTED: usize = 4000;
 const UNLISTED: usize = 2000;
+/// And pairs that are on it: each relation's share of so many, within these bounds. With more, the weights depend less
+/// on the seed.
+const LISTED_IN_ALL: usize = 250_000;
+const FEWEST_LISTED: usize = 4000;
+const MOST_LISTED: usize = 30_000;
 
 /// The types that earn a weight for the relation, the weightiest first. `listed` are the ascending pairs that they are to
 /// score.
@@ -105,9 +109,10 @@ fn draw(graph: &Graph, id: RelationId, listed: &[Pair], random: &mut Rng) -> Vec
     });
 
     let share = |all: &[Pair], most: usize| (all.len() as f32 / most as f32).max(1.0);
+    let most_listed = (LISTED_IN_ALL / graph.relations().len()).clamp(FEWEST_LISTED, MOST_LISTED);
     let strata = [
         (&edges, EDGES, share(&edges, EDGES), true),
-        (&on_list, LISTED, share(&on_list, LISTED), false),
+        (&on_list, most_listed, share(&on_list, most_listed), false),
         (&off_list, UNLISTED, (rows.len() * graph.range(directed).len()) as f32 / UNLISTED as f32, false),
     ];
     let mut drawn = Vec::new();
@@ -172,7 +177,7 @@ impl Measured {
 
 /// Sets the weights, and sorts the types by how much each adds to the logit of a usual edge.
 fn fit(graph: &Graph, id: RelationId, drawn: &[Drawn], measured: &mut [Measured]) {
-    const PATH_RIDGE: f64 = 5.0;
+    const PATH_RIDGE: f64 = 20.0;
     let total = |is_edge: bool| drawn.iter().filter(|it| it.is_edge == is_edge).map(|it| it.weight).sum::<f32>();
     // The ridge is to weigh against the edges that were drawn, not those that they stand for.
     let scale = drawn.iter().filter(|it| it.is_edge).count() as f32 / total(true);

@@ -35,7 +35,9 @@ fn it_learns_what_the_cpu_does_and_models_open_on_either() {
         let options = [recipe, &["--epochs", "4"]].concat();
         folder.ok(&train("cpu", "cpu", &options));
         assert!(folder.run(&train("cuda", "cuda", &options), "").2.contains("on the GPU ("));
-        let mrr = |model, device| folder.json(&["eval", model, "--score", "raw", "--device", device])["mrr"].as_f64().unwrap();
+        let mrr = |model, device| {
+            folder.json(&["eval", model, "--score", "raw", "--device", device])["mrr"].as_f64().unwrap()
+        };
         let expected = mrr("cpu", "cpu");
         // There are so few validation edges that a handful of ranks make this much.
         for (model, device) in [("cpu", "cuda"), ("cuda", "cpu"), ("cuda", "cuda")] {
@@ -95,7 +97,8 @@ fn emulated_faults_name_their_cause_and_leave_the_old_model() {
         assert!(errors.contains(cause), "{errors}");
     }
     assert!(
-        refusal(&folder, &["eval", "m", "--score", "raw", "--device", "cuda"], "EMULATED_BYTES", "1000").contains("ran out of memory")
+        refusal(&folder, &["eval", "m", "--score", "raw", "--device", "cuda"], "EMULATED_BYTES", "1000")
+            .contains("ran out of memory")
     );
     assert!(folder.read("m") == before);
 }
