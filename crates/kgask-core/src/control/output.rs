@@ -8,8 +8,13 @@ use tempfile::NamedTempFile;
 
 use super::{Error, Result};
 
-const PREFIX: &str = ".kgask-";
 const SUFFIX: &str = ".unfinished";
+
+/// How the names of this host's unfinished files begin. On a shared file system a lock may hold on one host only, so
+/// another host's file can look abandoned while it is being written.
+fn prefix() -> String {
+    format!(".kgask-{:08x}-", crc32fast::hash(sysinfo::System::host_name().unwrap_or_default().as_bytes()))
+}
 
 /// A path that was found writable.
 pub struct Output(PathBuf);
@@ -47,16 +52,17 @@ impl Output {
 
     /// It is locked for as long as its process lives. Where files cannot be locked, none is ever taken for abandoned.
     fn temporary(&self) -> io::Result<NamedTempFile> {
-        let mut builder = tempfile::Builder::new();
-        let file = builder.prefix(PREFIX).suffix(SUFFIX).make_in(self.parent(), |path| File::create_new(path))?;
+        let (mut builder, prefix) = (tempfile::Builder::new(), prefix());
+        let file = builder.prefix(&prefix).suffix(SUFFIX).make_in(self.parent(), |path| File::create_new(path))?;
         _ = file.as_file().try_lock();
         Ok(file)
     }
 
-    /// Deletes what killed processes left half written. A new file is not yet locked, but it is still empty.
+    /// Deletes what killed processes of this host left half written. A new file is not yet locked, but it is still empty.
     fn sweep(&self) {
+        let prefix = prefix();
         for entry in std::fs::read_dir(self.parent()).into_iter().flatten().flatten() {
-            let is_ours = entry.file_name().to_str().is_some_and(|it| it.starts_with(PREFIX) && it.ends_with(SUFFIX));
+            let is_ours = entry.file_name().to_str().is_some_and(|it| it.starts_with(&prefix) && it.ends_with(SUFFIX));
             if is_ours
                 && entry.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
                 && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
@@ -79,5 +85,22 @@ impl Output {
             file.persist(&self.0).map(drop).map_err(|failure| failure.error)
         };
         write().map_err(Error::io("write", &self.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_hosts_abandoned_files_are_swept() {
+        let folder = tempfile::tempdir().unwrap();
+        let [own, other] =
+            [&prefix(), ".kgask-0badf00d-"].map(|start| folder.path().join(format!("{start}abc{SUFFIX}")));
+        for path in [&own, &other] {
+            std::fs::write(path, "half a model").unwrap();
+        }
+        Output::new(&folder.path().join("model")).unwrap();
+        assert!(!own.exists() && other.exists());
     }
 }

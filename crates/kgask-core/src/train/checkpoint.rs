@@ -62,7 +62,9 @@ impl<'a> Saver<'a> {
             observer.warn(format!("starting anew; --resume would go on from {}", path.display()));
             return Ok((saver, Vec::new()));
         }
-        let (stored, manifest): (_, Manifest) = CHECKPOINT.open(path, false)?.map_err(|fault| saver.unusable(fault))?;
+        // Windows cannot replace a file that is mapped, and the next save replaces this one.
+        let (stored, manifest): (_, Manifest) =
+            CHECKPOINT.open(path, cfg!(windows))?.map_err(|fault| saver.unusable(fault))?;
         saver.settings.require(&manifest.settings, path, "give the same settings, or start anew without --resume")?;
         saver.earlier = Some((stored, manifest.run, manifest.position));
         Ok((saver, manifest.trials))

@@ -1,7 +1,7 @@
 //! Refusing a run that cannot fit in memory, before it starts.
 
 use kgask_compute::{Device, Gpu, Hyper, Largest, Tables};
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::control::{Error, Result};
 
@@ -32,11 +32,15 @@ pub(super) fn require(device: Device, tables: Tables, largest: Largest, hyper: H
 }
 
 fn free_bytes() -> Option<usize> {
-    let system =
+    let mut system =
         System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything())).ok()?;
-    // A container's own figure for free memory counts the file cache as used.
-    let in_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    Some((system.available_memory().min(in_container) + system.free_swap()) as usize)
+    // A cluster's job has a control group of its own, below that of its machine or container.
+    let own = sysinfo::get_current_pid().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
+    let limits = system.process(own).and_then(Process::cgroup_limits).or_else(|| system.cgroup_limits());
+    // The group's own figure for free memory counts the file cache as used.
+    let in_group = limits.map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    Some((system.available_memory().min(in_group) + system.free_swap()) as usize)
 }
 
 fn gigabytes(bytes: usize) -> String {

@@ -128,25 +128,14 @@ impl<'a> Asking<'a> {
         let own = self.entry(entity, own.scores.of(entity), is_published);
 
         let mut list = List { is_published, ..List::default() };
-        let is_ranked = own.merit > 0.0 && [Filter::All, section].contains(&self.request.filter);
-        let by_lift = is_ranked && !known && self.request.rank_by == RankBy::Lift;
-        if by_lift {
-            list = self.search(section, LIFTED, 0.0)?;
-            self.sort(&mut list, LIFTED);
-            list.entries.truncate(LIFTED);
-            list.entries.extend(list.entries.iter().all(|entry| entry.entity != entity).then_some(own));
-            self.sort_by_lift(&mut list);
-        } else if is_ranked {
-            list = self.search(section, usize::MAX, (own.merit as f32).next_down())?;
+        if own.merit > 0.0 && [Filter::All, section].contains(&self.request.filter) {
+            list = self.down_to(own, section)?;
         }
-        let own = list.entries.iter().find(|entry| entry.entity == entity).copied().unwrap_or(own);
-        if !by_lift {
-            list.entries.retain(|entry| entry.merit >= own.merit);
-            self.sort(&mut list, usize::MAX);
-        }
-        let mut rank = list.entries.iter().position(|entry| entry.entity == entity).map_or(0, |at| at + 1);
-        let tied = if rank > 0 && !by_lift { list.entries.len() - rank } else { 0 };
-        if rank == 0 && list.complete_above.is_some() {
+        let place = list.entries.iter().position(|entry| entry.entity == entity);
+        let own = place.map_or(own, |at| list.entries[at]);
+        let tied = place.map_or(0, |at| list.entries[at + 1..].iter().filter(|it| it.merit == own.merit).count());
+        let mut rank = place.map_or(0, |at| at + 1);
+        if place.is_none() && list.complete_above.is_some() {
             rank = list.entries.len() + 1;
             list.shortcomings
                 .push(format!("the search reached its work limit, so the true rank may be lower; {NARROW_IT}"));
@@ -158,6 +147,25 @@ impl<'a> Asking<'a> {
             None => return Err(Error::Unsupported(format!("its proof needs more than the work limit; {NARROW_IT}"))),
         }
         Ok(self.finish(list, answers, tied))
+    }
+
+    /// A section in order, at least as far as its entry `own` and all that tie with that.
+    fn down_to(&mut self, own: Entry, section: Filter) -> Result<List> {
+        if own.known || self.request.rank_by != RankBy::Lift {
+            let mut list = self.search(section, usize::MAX, (own.merit as f32).next_down())?;
+            let merit = list.entries.iter().find(|entry| entry.entity == own.entity).unwrap_or(&own).merit;
+            list.entries.retain(|entry| entry.merit >= merit);
+            self.sort(&mut list, usize::MAX);
+            return Ok(list);
+        }
+        let mut list = self.search(section, LIFTED, 0.0)?;
+        self.sort(&mut list, LIFTED);
+        list.entries.truncate(LIFTED);
+        if list.entries.iter().all(|entry| entry.entity != own.entity) {
+            list.entries.push(own);
+        }
+        self.sort_by_lift(&mut list);
+        Ok(list)
     }
 
     fn is_known(&self, entity: EntityId) -> bool {
