@@ -14,7 +14,7 @@ function chain(start: Entity, path: Edge[]): string {
 }
 
 function heading({ clause, pattern, weight, count, peers }: Reason): string {
-  const paths = peers === undefined ? counted(count, "path") : `${grouped(count)} of ${counted(peers, "peer")}`;
+  const paths = peers === undefined ? counted(count, "path") : `in ${grouped(count)} of ${counted(peers, "case")}`;
   if (weight === 0) return `With no weight: ${clause ?? pattern} (${paths})`;
   return `Because ${clause ?? `of ${pattern}`} (${paths}, odds × ${showFactor(Math.exp(weight))})`;
 }

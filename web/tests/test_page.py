@@ -198,6 +198,6 @@ def test_a_predicted_edge_shows_its_reasons_in_words_and_in_the_drawing(page, ad
     ask(page, address, CYSTIC, answer="drug:tezacaftor")
     evidence = page.get_by_role("region", name="Evidence")
     reason = evidence.get_by_role("list", name="Reasons").first.get_by_role("listitem").first
-    expect(reason).to_contain_text(re.compile(r"Because .*CFTR.* \(\d.* (path|peer)s?, odds × \d"))
+    expect(reason).to_contain_text(re.compile(r"Because .*CFTR.* \(.*\d (path|case)s?, odds × \d"))
     expect(reason.get_by_text(re.compile("tezacaftor .*→.*CFTR")).first).to_be_visible()
     expect(evidence.get_by_role("img", name="proof").locator('.edge[stroke="var(--faint)"]').first).to_be_attached()

@@ -191,11 +191,15 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
         }
         let paths = match reason.peers {
             None => counted(reason.count, "path"),
-            Some(peers) => format!("{} of {}", grouped(reason.count), counted(peers, "peer")),
+            Some(peers) => format!("in {} of {}", grouped(reason.count), counted(peers, "case")),
         };
         let odds = show_factor(f64::from(reason.weight).exp());
         let lead = match (&reason.clause, reason.weight > 0.0) {
             (Some(clause), true) => format!("because {clause} ({paths}, odds × {odds})"),
+            (None, true) if reason.peers.is_some() => {
+                format!("because of a rule that holds {paths} like this (odds × {odds})")
+            }
+            (None, false) if reason.peers.is_some() => format!("with no weight, a rule that holds {paths} like this"),
             (None, true) => format!("because of {paths} like this (odds × {odds})"),
             (Some(clause), false) => format!("with no weight, {clause} ({paths})"),
             (None, false) => format!("with no weight, {paths} like this"),

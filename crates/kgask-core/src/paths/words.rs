@@ -35,10 +35,10 @@ impl PathType {
             };
             return Some(match place {
                 Pivot::AfterHead => {
-                    format!("{}, and where {}, often {}", says(0, "it", pivot), says(0, "X", pivot), says(2, "X", tail))
+                    format!("{}, and where {}, {} too", says(0, "it", pivot), says(0, "X", pivot), says(2, "X", tail))
                 }
                 Pivot::BeforeTail => {
-                    format!("{}, and where {}, often {}", says(2, pivot, tail), says(2, pivot, "X"), says(0, "it", "X"))
+                    format!("{}, and where {}, {} too", says(2, pivot, tail), says(2, pivot, "X"), says(0, "it", "X"))
                 }
             });
         }

@@ -89,7 +89,7 @@ pub(super) fn barely_above_degrees(answers: &[Answer]) -> Option<String> {
     lifts.sort_by(f64::total_cmp);
     let usual = *lifts.get(lifts.len() / 2).filter(|&&lift| lift < LEAST_LIFT)?;
     Some(format!(
-        "The best predictions are only {usual:.1} times as likely as degrees alone would make them, so they say little."
+        "The best predictions are hardly likelier than degrees alone would make them: their median lift is {usual:.1}."
     ))
 }
 
