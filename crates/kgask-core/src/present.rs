@@ -7,7 +7,7 @@ use maud::html;
 use crate::control::{counted, grouped};
 use crate::row;
 use crate::sheet::{Cell, Holds};
-use crate::solve::{Answer, Answers, Edge, KnownEdge, Mention, Proof, show_score};
+use crate::solve::{Answer, Answers, Edge, KnownEdge, Mention, Proof, Reason, show_score};
 
 /// The columns of [`answer_row`].
 pub const ANSWER_COLUMNS: [(&str, Holds); 12] = [
@@ -148,15 +148,54 @@ fn show_factor(factor: f64) -> String {
     }
 }
 
-/// The entities that a path from `start` reaches, each with the edge that leads to it and whether that points forward.
-fn walk<'a>(start: &'a Mention, path: &'a [KnownEdge]) -> Vec<(&'a Edge, bool, &'a Mention)> {
+/// One edge of a path, and the entity that it leads to.
+struct Step<'a> {
+    edge: &'a Edge,
+    is_forward: bool,
+    next: &'a Mention,
+}
+
+fn walk<'a>(start: &'a Mention, path: &'a [KnownEdge]) -> Vec<Step<'a>> {
     let (mut here, mut steps) = (start, Vec::new());
     for edge in path {
         let is_forward = edge.head.id == here.id;
         here = if is_forward { &edge.tail } else { &edge.head };
-        steps.push((&**edge, is_forward, here));
+        steps.push(Step { edge, is_forward, next: here });
     }
     steps
+}
+
+/// The first path in full, and the others by the entities between their ends.
+fn show_paths(start: &Mention, paths: &[Vec<KnownEdge>]) -> String {
+    let mut text = start.name.clone();
+    let Some((strongest, others)) = paths.split_first() else { return text };
+    for Step { edge, is_forward, next } in walk(start, strongest) {
+        let (left, right) = if is_forward { ("-", "->") } else { ("<-", "-") };
+        text += &format!(" {left}{}{right} {}", edge.verb(), next.name);
+    }
+    for (at, path) in others.iter().enumerate() {
+        let steps = walk(start, path);
+        let between: Vec<&str> = steps[..steps.len() - 1].iter().map(|step| step.next.name.as_str()).collect();
+        text += if at == 0 { ", or through " } else { ", or " };
+        text += &between.join(" and ");
+    }
+    text
+}
+
+/// What a reason says and what it weighs, without its paths.
+fn show_claim(reason: &Reason) -> String {
+    let count = match reason.peers {
+        None => counted(reason.count, "path"),
+        Some(peers) => format!("in {} of {}", grouped(reason.count), counted(peers, "case")),
+    };
+    let rule = if reason.peers.is_some() { "a rule that holds " } else { "" };
+    let odds = show_factor(f64::from(reason.weight).exp());
+    match (&reason.clause, reason.weight > 0.0) {
+        (Some(clause), true) => format!("because {clause} ({count}, odds × {odds})"),
+        (None, true) => format!("because of {rule}{count} like this (odds × {odds})"),
+        (Some(clause), false) => format!("with no weight, {clause} ({count})"),
+        (None, false) => format!("with no weight, {rule}{count} like this"),
+    }
 }
 
 /// A line for each reason of a predicted edge.
@@ -164,48 +203,15 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
     let Some(grounds) = &edge.grounds else { return Vec::new() };
     let mut lines = Vec::new();
     if grounds.reasons.iter().all(|reason| reason.weight == 0.0) {
-        let like =
-            grounds.nearest.iter().map(|like| format!("{} -{}-> {}", like.head.name, like.verb(), like.tail.name));
-        let nearest =
-            like.reduce(|all, one| format!("{all}, {one}")).map(|all| format!("; the nearest known edges: {all}"));
-        lines.push(format!("it rests on the vectors alone{}", nearest.unwrap_or_default()));
+        let mut line = String::from("it rests on the vectors alone");
+        for (at, like) in grounds.nearest.iter().enumerate() {
+            line += if at == 0 { "; the nearest known edges: " } else { ", " };
+            line += &format!("{} -{}-> {}", like.head.name, like.verb(), like.tail.name);
+        }
+        lines.push(line);
     }
     for reason in &grounds.reasons {
-        let (mut strongest, mut others) = (edge.head.name.clone(), Vec::new());
-        for (at, path) in reason.paths.iter().enumerate() {
-            let steps = walk(&edge.head, path);
-            if at > 0 {
-                others.push(
-                    steps[..steps.len() - 1]
-                        .iter()
-                        .map(|(.., between)| &between.name[..])
-                        .collect::<Vec<_>>()
-                        .join(" and "),
-                );
-                continue;
-            }
-            for (edge, is_forward, next) in steps {
-                let (left, right) = if is_forward { ("-", "->") } else { ("<-", "-") };
-                strongest += &format!(" {left}{}{right} {}", edge.verb(), next.name);
-            }
-        }
-        let paths = match reason.peers {
-            None => counted(reason.count, "path"),
-            Some(peers) => format!("in {} of {}", grouped(reason.count), counted(peers, "case")),
-        };
-        let odds = show_factor(f64::from(reason.weight).exp());
-        let lead = match (&reason.clause, reason.weight > 0.0) {
-            (Some(clause), true) => format!("because {clause} ({paths}, odds × {odds})"),
-            (None, true) if reason.peers.is_some() => {
-                format!("because of a rule that holds {paths} like this (odds × {odds})")
-            }
-            (None, false) if reason.peers.is_some() => format!("with no weight, a rule that holds {paths} like this"),
-            (None, true) => format!("because of {paths} like this (odds × {odds})"),
-            (Some(clause), false) => format!("with no weight, {clause} ({paths})"),
-            (None, false) => format!("with no weight, {paths} like this"),
-        };
-        let also = if others.is_empty() { String::new() } else { format!(", or through {}", others.join(", or ")) };
-        lines.push(format!("{lead}: {strongest}{also}"));
+        lines.push(format!("{}: {}", show_claim(reason), show_paths(&edge.head, &reason.paths)));
     }
     lines
 }
