@@ -46,12 +46,12 @@ class Epoch:
     number: int
     mrr: float
     seconds: float
-    teraflop: float
+    million_scores: float
 
 
 def epochs(trained: Run) -> list[Epoch]:
     """Those that `train` validated."""
-    lines = re.findall(r"epoch (\d+): validation MRR ([\d.]+) \(([\d.]+) s, ([\d.]+) TFLOP", trained.log)
+    lines = re.findall(r"epoch (\d+): validation MRR ([\d.]+) \(([\d.]+) s, ([\d.]+) M scores", trained.log)
     return [Epoch(int(number), *map(float, figures)) for number, *figures in lines]
 
 
@@ -72,6 +72,10 @@ class Graphs:
 
     def file(self, graph: str, stem: str) -> Path:
         return next((self.data / graph).glob(f"{stem}.*"))
+
+    def earlier_kgask(self) -> Path:
+        assert self.earlier_program, "give --earlier"
+        return self.earlier_program
 
     def model(self, graph: str) -> Path:
         return self.work / f"{Path(graph).name}.kgask"

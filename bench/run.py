@@ -13,6 +13,7 @@ from typing import Any
 
 import doubt
 import earlier
+import efforts
 import exchange
 import faults
 import features
@@ -38,13 +39,7 @@ GRAPHS = [
 QUERY_GRAPHS = GRAPHS[:3]
 PAPER_EPOCHS = 4
 # These need a GPU, and --earlier.
-OPTIONAL = ["gpu", "earlier"]
-# Chosen by validation MRR.
-WIDE = {
-    "hetionet": "--reg 0.035",
-    "fb15k-237": "--reg 0.05 --relation-prediction 4",
-    "nell995": "--reg 0.05 --negatives 8192",
-}
+OPTIONAL = ["gpu", "earlier", "training_times"]
 
 
 def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 129_375) -> None:
@@ -83,30 +78,18 @@ class Bench(Graphs):
         metrics = ["Test MRR", "By relation", "Hits@1", "Hits@10", "Raw MRR"]
         table(["Graph", "reg", "Epochs", *metrics, "Time", "Memory", "File"], map(row, GRAPHS))
 
-    def wide(self) -> None:
-        def row(graph: str, options: str) -> list[object]:
-            model = self.work / "short.kgask"
-            kept = json.loads(self.train(graph, model, "--dim", "1000", *options.split()).out)["epochs"]
-            test = self.evaluate(model)
-            figures = [f"{test[name]:.3f}" for name in ("mrr", "hits1", "hits10")]
-            queries = graph != "hetionet" and self.evaluate(model, "--queries", self.file(graph, "test-queries"))
-            return [graph, f"`{options}`", kept, *figures, f"{queries['hits3']:.3f}" if queries else ""]
-
-        headings = ["Graph", "Settings", "Epochs", "Test MRR", "Hits@1", "Hits@10", "Mean Hits@3 on queries"]
-        table(headings, (row(*case) for case in WIDE.items()))
-
     def training(self) -> None:
-        ceiling, paper = self.baseline["product_gflops"], PAPER_EPOCHS * self.baseline["paper_epoch_s"]
+        paper = PAPER_EPOCHS * self.baseline["paper_epoch_s"]
 
         def row(name: str, *options: str) -> list[object]:
             model = self.work / "short.kgask"
             trained = self.train("hetionet", model, "--dim", "256", "--reg", "0.03", "--epochs", "3", *options)
-            seconds, work = statistics.median_low((epoch.seconds, epoch.teraflop) for epoch in epochs(trained))
+            seconds, work = statistics.median_low((epoch.seconds, epoch.million_scores) for epoch in epochs(trained))
             mrr = self.evaluate(model, "--split", "valid", "--score", "raw")["mrr"]
             whole = [f"{mrr:.3f}", f"{trained.seconds:.1f} s", f"{paper / trained.seconds:,.0f}x"]
-            return [name, work, f"{seconds:.1f} s", f"{1e3 * work / seconds / ceiling:.0%}", *whole]
+            return [name, f"{work:,.0f} M", f"{seconds:.1f} s", *whole]
 
-        headings = ["Softmax", "TFLOP an epoch", "Epoch", "Of the ceiling", "Valid MRR", "Whole process", "Sooner"]
+        headings = ["Softmax", "Scores an epoch", "Epoch", "Valid MRR", "Whole process", "Sooner"]
         table(headings, [row("sampled (default)"), row("full (`--negatives 0`)", "--negatives", "0")])
 
     def latency(self) -> None:
@@ -195,10 +178,9 @@ class Bench(Graphs):
 
 def main() -> None:
     own = [Bench.links, Bench.training, Bench.latency, Bench.queries, Bench.calibration, Bench.reading, Bench.published]
-    own += [Bench.wide]
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
-    others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier]
+    others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier, efforts.training_times, efforts.thorough]
     others += [scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,7 +14,7 @@ SYMMETRIC = ["--symmetric", "CrC,DrD,GcG,GiG"]
 
 def study(graphs: Graphs) -> None:
     trained = graphs.train("hetionet", graphs.work / "short.kgask", *SYMMETRIC, "--reg", "0.03", "--epochs", "3")
-    epoch = statistics.median(map(float, re.findall(r"([\d.]+) s, [\d.]+ TFLOP", trained.log)))
+    epoch = statistics.median(map(float, re.findall(r"([\d.]+) s, [\d.]+ M scores", trained.log)))
 
     start = time.perf_counter()
     command = [RELEASE / "kgask", "sample", *graphs.files("hetionet"), *SYMMETRIC, "--count", "5000", "--quiet"]

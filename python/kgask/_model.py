@@ -259,6 +259,7 @@ class Model:
         *,
         split: Literal["valid", "test"] | None = None,
         score: Literal["model", "raw"] = "model",
+        sample: int | None = None,
         candidates: int | None = None,
         device: Device = "auto",
         progress: bool = True,
@@ -266,20 +267,22 @@ class Model:
     ) -> Summary:
         """Filtered MRR and Hits@k on held-out edges: of single edges by relation, or of `queries` by shape.
 
-        Single edges rank by the probability that `ask` uses, or with `score="raw"` by ComplEx alone.
+        Single edges rank by the probability that `ask` uses, or with `score="raw"` by ComplEx alone. With `sample`,
+        only so many are ranked, and `sampled` has the interval of their MRR.
 
         >>> model.evaluate()["mrr"] > 0.5
         True
         """
         if queries is None and (options or candidates):
             raise SettingError("the method and its options apply only with queries")
-        if queries is not None and score != "model":
-            raise SettingError("score applies only to single edges")
+        if queries is not None and (score != "model" or sample is not None):
+            raise SettingError("score and sample apply only to single edges")
         if queries is not None and device == "cuda":
             raise SettingError("queries run on the CPU only")
         with job(progress) as running:
             if queries is None:
-                values = json.loads(self._native.evaluate_links(running, json.dumps([split, score, device])))
+                settings = _inputs.to_json({"split": split, "score": score, "device": device, "sample": sample})
+                values = json.loads(self._native.evaluate_links(running, settings))
                 rows = [
                     {"relation": name, **metrics} for name, metrics in [*values["relations"].items(), ("(all)", values)]
                 ]

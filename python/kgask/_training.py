@@ -25,13 +25,14 @@ if TYPE_CHECKING:
 class TrainOptions(GraphOptions, total=False):
     """What `kgask train` takes."""
 
+    effort: Literal["quick", "standard", "thorough"]
     recipe: Literal["grouped", "paper"]
     dim: int | None
     reg: float | None
     epochs: int | None
     learning_rate: float | None
     negatives: int | None
-    relation_prediction: float
+    relation_prediction: float | None
     missing: float | None
     seed: int
     device: Device

@@ -47,7 +47,7 @@ impl Device {
         })
     }
 
-    /// Whether matrix products round their operands to bf16.
+    /// Whether matrix products round their operands to 16 bits.
     pub fn rounds(self) -> bool {
         match self {
             Self::Cpu(cpu) => cpu.rounds(),

@@ -16,4 +16,6 @@ pub use cuda::{Gpu, compile_kernels, look_for_cuda_in};
 pub use device::{Device, Fault};
 pub use entities::{Entities, Word};
 pub use scan::{RankCount, Row, RowSoftmax, Scan};
-pub use trainer::{Batch, Candidates, Example, Hyper, Initial, Largest, Part, Tables, Target, Trainer, Weights};
+pub use trainer::{
+    Batch, Candidates, Example, Hyper, Initial, Largest, Part, Tables, Target, Thinning, Trainer, Weights,
+};

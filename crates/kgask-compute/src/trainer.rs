@@ -51,6 +51,20 @@ pub struct Batch<'a> {
     pub examples: &'a [Example<'a>],
     /// The entities that the softmax runs over.
     pub candidates: Candidates<'a>,
+    /// How the gradient may be estimated, if it need not be exact. A GPU takes the exact one all the same.
+    pub thinning: Option<Thinning>,
+}
+
+/// An unbiased estimate of a softmax's gradient from a few of its candidates.
+///
+/// Candidates that expect a whole draw or more count exactly. The others are drawn in proportion to their probability,
+/// and each one that is drawn counts as one draw's share of the softmax.
+#[derive(Clone, Copy)]
+pub struct Thinning {
+    /// The draws of each query. A query with more labels than this has a draw for each label.
+    pub draws: usize,
+    /// Decides the draws.
+    pub seed: u64,
 }
 
 /// The settings of a step.

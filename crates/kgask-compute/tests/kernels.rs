@@ -2,8 +2,9 @@
 
 mod reference;
 
+use kgask_compute::complex::{dot, norm};
 use kgask_compute::{
-    Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, RankCount, Row, Tables, Target, Trainer,
+    Batch, Candidates, Cpu, Device, Entities, Example, Hyper, Part, RankCount, Row, Tables, Target, Thinning, Trainer,
 };
 use rand::seq::{IndexedRandom, index};
 use rand::{Rng, SeedableRng};
@@ -56,7 +57,7 @@ impl Case {
                 Example { head: *head, relation: *relation, tails: Target { labels, share: *share, excluded } }
             })
             .collect();
-        work(Batch { examples: &examples, candidates: Candidates { ids: &self.ids, bias: &self.bias } })
+        work(Batch { examples: &examples, candidates: Candidates { ids: &self.ids, bias: &self.bias }, thinning: None })
     }
 }
 
@@ -100,7 +101,7 @@ fn the_reference_gradient_matches_finite_differences() {
     });
 }
 
-fn check_steps(device: Device) {
+fn check_steps(device: Device, thinning: Option<Thinning>) {
     let shapes = [
         (1, 3, 1, 1),
         (2, 4, 2, 3),
@@ -121,7 +122,7 @@ fn check_steps(device: Device) {
         for step in 0..3 {
             Case::new(&mut random, entities, candidates, rows, step == 1).with(|batch| {
                 let before = plain(dim, entities, &weights(&*trainer, tables));
-                trainer.step(batch, hyper).unwrap();
+                trainer.step(Batch { thinning, ..batch }, hyper).unwrap();
                 let (loss, expected, gradient) =
                     (trainer.take_loss().unwrap(), before.loss(batch, hyper).0, before.gradient(batch, hyper));
                 let place = format!("{device}, shape {number}, step {step}");
@@ -152,7 +153,45 @@ fn check_steps(device: Device) {
 
 #[test]
 fn training_steps_match_the_reference() {
-    cpus().for_each(check_steps);
+    cpus().for_each(|cpu| check_steps(cpu, None));
+}
+
+#[test]
+fn thinned_steps_with_draws_enough_for_all_match_the_reference() {
+    cpus().for_each(|cpu| check_steps(cpu, Some(Thinning { draws: 1 << 40, seed: 0 })));
+}
+
+/// With Adagrad's sums far above any squared gradient, a step is the gradient times a constant.
+#[test]
+fn thinned_gradients_are_noisy_and_right_on_average() {
+    const STEPS: u64 = 200;
+    const ROOT_OF_SQUARES: f32 = 1000.0;
+    let (tables, hyper) = (tables(5, 500), Hyper { rate: ROOT_OF_SQUARES, reg: 0.05, relation_prediction: 0.0 });
+    let mut case = Case::new(&mut Pcg64Mcg::seed_from_u64(4), 500, 450, 70, true);
+    case.rows.remove(0);
+    for cpu in cpus() {
+        let start = || trainer(cpu, tables, &mut Pcg64Mcg::seed_from_u64(5));
+        let before = weights(&*start(), tables);
+        let exact = case.with(|batch| plain(5, 500, &before).gradient(batch, hyper));
+        let (mut means, mut noise) = (vec![0.0; exact.len()], 0.0);
+        for seed in 0..STEPS {
+            let mut trainer = start();
+            for part in [Part::EntitySquares, Part::RelationSquares] {
+                let squares = vec![ROOT_OF_SQUARES.powi(2); tables.rows_of(part).len() * tables.width()];
+                trainer.restore(part, &squares).unwrap();
+            }
+            let thinning = Some(Thinning { draws: 8, seed: seed << 32 });
+            case.with(|batch| trainer.step(Batch { thinning, ..batch }, hyper)).unwrap();
+            for (at, after) in weights(&*trainer, tables).into_iter().enumerate() {
+                let slope = f64::from(before[at] - after);
+                means[at] += slope / STEPS as f64;
+                noise += (slope - exact[at]).powi(2) / STEPS as f64;
+            }
+        }
+        // Without a bias, the mean's squared error is that of one step over the number of steps.
+        let error: f64 = means.iter().zip(&exact).map(|(mean, exact)| (mean - exact).powi(2)).sum();
+        assert!(noise > 1.0 && error < 1.5 * noise / STEPS as f64, "{cpu}: error {error}, noise {noise}");
+    }
 }
 
 /// Neither the number of threads matters, nor whether the host waits after each step, nor a move to a new trainer.
@@ -164,7 +203,8 @@ fn check_steadiness(device: Device) {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             for step in 0..20 {
                 let case = Case::new(&mut random, 2000, 1800 - 80 * step, 150, false);
-                case.with(|batch| current.step(batch, hyper)).unwrap();
+                let thinning = (step % 2 == 1).then_some(Thinning { draws: 16, seed: step as u64 });
+                case.with(|batch| current.step(Batch { thinning, ..batch }, hyper)).unwrap();
                 current.average(0.5).unwrap();
                 if moves {
                     let mut next = device.trainer(tables, &|_, _| ()).unwrap();
@@ -241,6 +281,32 @@ fn scores_match_the_reference_and_do_not_depend_on_their_neighbours() {
                 assert_eq!(run(&[head], &[tail]), [(score, probability)]);
             }
         }
+    }
+}
+
+/// Integer products scale each vector by its length, so no size of weight may overflow them or vanish.
+#[test]
+fn scans_keep_their_precision_whatever_the_lengths() {
+    for (dim, cpu) in [1, 64, 4096].into_iter().flat_map(|dim| Cpu::available().into_iter().map(move |cpu| (dim, cpu)))
+    {
+        let sizes = [0.0, 1e-6, -1.0, 3e4];
+        let flat = sizes.iter().flat_map(|&size| vec![Entities::word(size, size); dim]);
+        let peaked =
+            sizes.iter().flat_map(|&size| (0..dim).map(move |k| Entities::word(if k == 0 { size } else { 0.0 }, 0.0)));
+        let (words, ids): (Vec<u32>, Vec<u32>) = (flat.chain(peaked).collect(), (0..8).collect());
+        let (entities, one) = (Entities { words: &words, dim }, [vec![1.0; dim], vec![0.0; dim]].concat());
+        let rows: Vec<Row> = (0..8).map(|head| Row { head, relation: &one, known: &[], excluded: None }).collect();
+        kgask_compute::CpuScan::new(cpu, entities, &ids).fold(
+            &rows,
+            || (),
+            |(), head, scores| {
+                for (tail, score) in scores.iter().enumerate() {
+                    let [head, tail] = [head, tail].map(|id| entities.vector(id as u32));
+                    let allowed = 4e-3 * norm(&head) * norm(&tail);
+                    assert!((score - dot(&head, &tail)).abs() <= allowed, "{}, dim {dim}: {score}", cpu.name());
+                }
+            },
+        );
     }
 }
 
@@ -352,7 +418,7 @@ mod gpu {
     #[test]
     #[ignore = "needs a GPU"]
     fn training_steps_match_the_reference() {
-        super::check_steps(gpu());
+        super::check_steps(gpu(), None);
     }
 
     #[test]

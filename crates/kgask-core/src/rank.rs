@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashSet;
 use kgask_compute::{Device, RankCount};
-use rand::seq::SliceRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Observer, Result, Rng, SILENT, Stream, rng};
+use crate::control::{DeviceChoice, Observer, Result, Rng, SILENT, Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Relation, RelationId, Split};
+use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Relation, RelationId, Split, Triple};
 
 /// Means over ranks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -89,6 +90,35 @@ pub struct LinkMetrics {
     pub skipped: usize,
     /// The entities of the split that training never saw.
     pub unseen_entities: usize,
+    /// Present if only a sample of the triples was ranked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampled: Option<Sampled>,
+}
+
+/// What a random sample of a split's triples says about all of them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sampled {
+    /// How many triples could have been ranked.
+    pub of: usize,
+    /// The 95% interval for the MRR of all of those.
+    pub mrr_interval: [f64; 2],
+}
+
+/// A smaller sample's mean is too far from normal for its interval to hold.
+pub(crate) const FEWEST_SAMPLED: usize = 100;
+
+/// The settings of link prediction.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LinkEvaluation {
+    /// The edges to rank; by default the last held-out split.
+    pub split: Option<Split>,
+    /// What they are ranked by.
+    pub score: Score,
+    /// Where raw scores are ranked.
+    pub device: DeviceChoice,
+    /// Rank only a random sample of this many triples.
+    pub sample: Option<usize>,
 }
 
 /// What held-out edges are ranked by.
@@ -195,6 +225,41 @@ impl<'a> Probe<'a> {
         self
     }
 
+    /// The triple that one rank is of. A symmetric relation's has the lesser entity first, as the graph lists it.
+    fn triple(graph: &Graph, directed: Directed, from: EntityId, to: EntityId) -> Triple {
+        let swaps = graph.relation(directed.relation).symmetric && to < from;
+        let pair = if swaps { directed.pair(to, from) } else { directed.pair(from, to) };
+        Triple { head: pair.head, relation: directed.relation, tail: pair.tail }
+    }
+
+    /// Keeps the ranks of these triples.
+    fn retain(&mut self, triples: &HashSet<Triple>) {
+        for (&directed, rows) in &mut self.rows {
+            for (row, tails) in &mut *rows {
+                tails.retain(|&tail| triples.contains(&Self::triple(self.graph, directed, row.head, tail)));
+            }
+            rows.retain(|(_, tails)| !tails.is_empty());
+        }
+    }
+
+    /// The 95% interval for the MRR of all `of` triples, from the `ranks` of a sample. A triple's two ranks are one draw.
+    fn mrr_interval(&self, ranks: &BTreeMap<Directed, Vec<f64>>, mrr: f64, of: usize) -> [f64; 2] {
+        let mut deviations: BTreeMap<Triple, f64> = BTreeMap::new();
+        for (&directed, ranks) in ranks {
+            let mut ranks = ranks.iter();
+            for (row, tails) in &self.rows[&directed] {
+                for (&tail, rank) in tails.iter().zip(&mut ranks) {
+                    let triple = Self::triple(self.graph, directed, row.head, tail);
+                    *deviations.entry(triple).or_default() += (rank.recip() - mrr) / 2.0;
+                }
+            }
+        }
+        let count = deviations.len() as f64;
+        let variance = deviations.values().map(|deviation| deviation * deviation).sum::<f64>() / (count - 1.0);
+        let margin = 1.96 * (variance / count * (1.0 - count / of as f64)).sqrt();
+        [(mrr - margin).max(0.0), (mrr + margin).min(1.0)]
+    }
+
     /// The filtered rank of each tail among all entities, by directed relation.
     fn ranks(&self, ranker: &dyn Ranker, observer: &dyn Observer) -> Result<BTreeMap<Directed, Vec<f64>>> {
         let mut by_range: BTreeMap<usize, Vec<HeldOut>> = BTreeMap::new();
@@ -250,36 +315,56 @@ pub fn link_metrics(
     device: Device,
     observer: &dyn Observer,
 ) -> Result<LinkMetrics> {
-    link_metrics_by(graph, &Raw { graph, embedding, device }, split, observer)
+    link_metrics_by(graph, &Raw { graph, embedding, device }, split, None, observer)
 }
 
-/// The same for any way to score edges.
+/// The same for any way to score edges, and for a random `sample` of the triples if that is fewer than all.
 pub(crate) fn link_metrics_by(
     graph: &Graph,
     ranker: &dyn Ranker,
     split: Split,
+    sample: Option<usize>,
     observer: &dyn Observer,
 ) -> Result<LinkMetrics> {
-    let ranks = Probe::new(graph, split).ranks(ranker, observer)?;
-    let (mut scored, mut held_out) = (vec![0; graph.relations().len()], 0);
-    let mut unseen = hashbrown::HashSet::new();
+    /// Ranking this many scores takes about a minute.
+    const MANY_SCORES: usize = 50_000_000_000;
+    let (mut triples, mut skipped, mut unseen) = (Vec::new(), 0, HashSet::new());
     for triple in graph.triples(split) {
-        held_out += 1;
-        let missing = [triple.head, triple.tail].into_iter().filter(|&entity| graph.degree(entity, Split::Train) == 0);
-        let missing = missing.inspect(|&entity| _ = unseen.insert(entity)).count();
-        scored[triple.relation.index()] += usize::from(missing == 0 && graph.relation(triple.relation).counts[0] > 0);
+        let untrained = |entity: &EntityId| graph.degree(*entity, Split::Train) == 0;
+        let ends = [triple.head, triple.tail];
+        if ends.iter().any(untrained) || graph.relation(triple.relation).counts[0] == 0 {
+            unseen.extend(ends.into_iter().filter(untrained));
+            skipped += 1;
+        } else {
+            triples.push(triple);
+        }
     }
-    let relations = graph
-        .relations()
-        .filter(|(id, _)| scored[id.index()] > 0)
-        .map(|(id, relation)| (relation.name.clone(), Metrics::of_ranks(&both_ways(&ranks, id), scored[id.index()])));
-    let (relations, count): (BTreeMap<String, Metrics>, _) = (relations.collect(), scored.iter().sum());
+    let (mut probe, all) = (Probe::new(graph, split), triples.len());
+    if let Some(sample) = sample.filter(|&sample| sample < all) {
+        triples = triples.choose_multiple(&mut rng(0, Stream::Probe, 0), sample).copied().collect();
+        probe.retain(&triples.iter().copied().collect());
+    } else if probe.cells() > MANY_SCORES {
+        observer.note("ranking every triple takes minutes; `--sample 10000` gives the MRR to within 0.01".into());
+    }
+
+    let ranks = probe.ranks(ranker, observer)?;
+    let mut counts = vec![0; graph.relations().len()];
+    for triple in &triples {
+        counts[triple.relation.index()] += 1;
+    }
+    let mut relations = BTreeMap::new();
+    for (id, relation) in graph.relations().filter(|(id, _)| counts[id.index()] > 0) {
+        relations.insert(relation.name.clone(), Metrics::of_ranks(&both_ways(&ranks, id), counts[id.index()]));
+    }
+    let overall = Metrics::of_ranks(&ranks.values().flatten().copied().collect::<Vec<_>>(), triples.len());
     Ok(LinkMetrics {
+        overall,
         mrr_by_relation: Metrics::mean(relations.values().copied()).mrr,
         relations,
-        overall: Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), count),
-        skipped: held_out - count,
+        skipped,
         unseen_entities: unseen.len(),
+        sampled: (triples.len() < all)
+            .then(|| Sampled { of: all, mrr_interval: probe.mrr_interval(&ranks, overall.mrr, all) }),
     })
 }
 

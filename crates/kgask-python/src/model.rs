@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use kgask_core::control::Output;
-use kgask_core::graph::{Direction, Split};
+use kgask_core::graph::{Direction};
 use kgask_core::model::{Destination, Vectors};
 use kgask_core::query::EntityLists;
 use kgask_core::read::{EdgeRows, Input, Source};
@@ -130,8 +130,8 @@ impl Model {
     }
 
     fn evaluate_links(&self, py: Python, job: &Job, settings: &str) -> Outcome<String> {
-        let (split, score, device): (Option<Split>, _, _) = options(settings)?;
-        job.run(py, |observer| Ok(json(&self.0.evaluate_links(split, score, device, observer)?)))
+        let settings = options(settings)?;
+        job.run(py, |observer| Ok(json(&self.0.evaluate_links(settings, observer)?)))
     }
 
     /// The queries are a file, or else `lines`.

@@ -76,16 +76,16 @@ impl Observer for Console {
             Event::Warning(text) => format!("warning: {text}"),
             _ if self.quiet => return,
             Event::Note(text) => text,
-            Event::Epoch { epoch, seconds, operations, mrr } => {
+            Event::Epoch { epoch, seconds, scores, mrr } => {
                 // A small graph runs through hundreds of epochs in a second.
-                if seconds < 0.25 && operations < 1_000_000_000_000 && epoch % 10 != 0 {
+                if seconds < 0.25 && scores < 300_000_000 && epoch % 10 != 0 {
                     return;
                 }
                 let left =
                     current.as_ref().and_then(Stage::time_left).map(|left| format!(", {left}")).unwrap_or_default();
                 format!(
-                    "epoch {epoch}: validation MRR {mrr:.4} ({seconds:.2} s, {:.2} TFLOP{left})",
-                    operations as f64 / 1e12
+                    "epoch {epoch}: validation MRR {mrr:.4} ({seconds:.2} s, {:.0} M scores{left})",
+                    scores as f64 / 1e6
                 )
             }
             Event::Progress { stage: name, done } => {

@@ -5,11 +5,12 @@ use crate::cpu::isa::Isa;
 /// Below this, [`exp`] gives 0. Such terms cannot change an f32 sum, and their products would be slow subnormals.
 const EXP_FLOOR: f32 = -30.0;
 
+/// Adding this rounds to an integer and leaves it in the low bits.
+pub(crate) const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+
 /// e^x for x ≤ 80, with a relative error under 10⁻⁶; 0 below [`EXP_FLOOR`].
 #[inline(always)]
 pub(crate) fn exp<I: Isa>(x: f32) -> f32 {
-    // Adding this rounds to an integer and leaves it in the low bits.
-    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
     // ln 2 in two parts, the first short enough to multiply exactly.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
     let rounded = I::mul_add(x, std::f32::consts::LOG2_E, ROUNDER);

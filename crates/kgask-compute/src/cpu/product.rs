@@ -1,6 +1,7 @@
 //! The one matrix product: any number of rows times a panel of 64 columns.
 
-use crate::cpu::isa::Isa;
+use crate::complex::norm;
+use crate::cpu::isa::Multiplier;
 
 /// Columns in a panel.
 pub(crate) const PANEL: usize = 64;
@@ -32,7 +33,7 @@ impl<'a, P> Left<'a, P> {
 ///
 /// `between` runs once for each register tile, so that callers can spread their prefetches over the arithmetic.
 #[inline(always)]
-pub(crate) fn multiply<I: Isa>(
+pub(crate) fn multiply<I: Multiplier>(
     isa: I,
     left: Left<I::Pair>,
     panel: &[I::Pair],
@@ -65,7 +66,7 @@ pub(crate) fn multiply<I: Isa>(
 /// # Safety
 /// `left` and `out` hold `ROWS` rows, as deep as the panel and as wide as it.
 #[inline(always)]
-unsafe fn tile<I: Isa, const ROWS: usize>(
+unsafe fn tile<I: Multiplier, const ROWS: usize>(
     isa: I,
     left: Left<I::Pair>,
     panel: &[I::Pair],
@@ -101,26 +102,60 @@ unsafe fn tile<I: Isa, const ROWS: usize>(
 
 /// `pairs[i] = (first[i], second[i])`.
 #[inline(always)]
-pub(crate) fn pack<I: Isa>(first: &[f32], second: &[f32], pairs: &mut [I::Pair]) {
+pub(crate) fn pack<I: Multiplier>(first: &[f32], second: &[f32], pairs: &mut [I::Pair]) {
     for ((pair, &first), &second) in pairs.iter_mut().zip(first).zip(second) {
         *pair = I::pair(first, second);
     }
 }
 
+/// Pairs the real and imaginary parts of a complex vector, and returns its *unit*: what 1 stands for in the pairs. A
+/// product of two such vectors must be multiplied by both their units.
+#[inline(always)]
+pub(crate) fn pack_vector<I: Multiplier>(vector: &[f32], pairs: &mut [I::Pair]) -> f32 {
+    // At this length no part overflows 16 bits, and no dot product 32.
+    const INTEGER_LENGTH: f32 = i16::MAX as f32 - 1.0;
+    // Keeps a vector of zeros from dividing by 0, and a product of two units from being subnormal.
+    const LEAST_UNIT: f32 = 1e-18;
+    let unit = if I::INTEGERS { norm(vector) / INTEGER_LENGTH + LEAST_UNIT } else { 1.0 };
+    let (scale, (re, im)) = (unit.recip(), vector.split_at(vector.len() / 2));
+    for ((pair, &re), &im) in pairs.iter_mut().zip(re).zip(im) {
+        *pair = I::pair(scale * re, scale * im);
+    }
+    unit
+}
+
+/// Packs up to a panel's worth of complex vectors, one to a column, and returns their units.
+#[inline(always)]
+pub(crate) fn pack_columns<I: Multiplier>(
+    vectors: impl Iterator<Item = impl AsRef<[f32]>>,
+    panel: &mut [I::Pair],
+) -> [f32; PANEL] {
+    let (mut units, mut pairs) = ([1.0; PANEL], vec![bytemuck::Zeroable::zeroed(); panel.len() / PANEL]);
+    for (column, vector) in vectors.enumerate() {
+        units[column] = pack_vector::<I>(vector.as_ref(), &mut pairs);
+        for (line, &pair) in panel.as_chunks_mut::<PANEL>().0.iter_mut().zip(&pairs) {
+            line[column] = pair;
+        }
+    }
+    units
+}
+
+/// Multiplies a row of products by the units of their factors.
+#[inline(always)]
+pub(crate) fn apply_units<I: Multiplier>(products: &mut [f32], row_unit: f32, column_units: &[f32]) {
+    if I::INTEGERS {
+        for (product, column_unit) in products.iter_mut().zip(column_units) {
+            *product *= row_unit * column_unit;
+        }
+    }
+}
+
 /// Pairs two long rows into line `line` of each of the panels that they span.
 #[inline(always)]
-pub(crate) fn pack_across_panels<I: Isa>(first: &[f32], second: &[f32], line: usize, panels: &mut [I::Pair]) {
+pub(crate) fn pack_across_panels<I: Multiplier>(first: &[f32], second: &[f32], line: usize, panels: &mut [I::Pair]) {
     let (first, second) = (first.as_chunks::<PANEL>().0, second.as_chunks::<PANEL>().0);
     let panels = panels.chunks_exact_mut(panels.len() / first.len());
     for ((panel, first), second) in panels.zip(first).zip(second) {
         pack::<I>(first, second, &mut panel[line * PANEL..][..PANEL]);
-    }
-}
-
-/// Writes `pairs` down one column of a panel.
-#[inline(always)]
-pub(crate) fn set_column<P>(panel: &mut [P], column: usize, pairs: impl Iterator<Item = P>) {
-    for (line, pair) in panel.as_chunks_mut::<PANEL>().0.iter_mut().zip(pairs) {
-        line[column] = pair;
     }
 }

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use crate::complex::norm;
 use crate::cpu::aligned::Aligned;
-use crate::cpu::isa::{Cpu, Isa, dispatch, vectorized};
+use crate::cpu::isa::{Cpu, Isa, ScoringPair, dispatch, vectorized};
 use crate::cpu::math::{exp, fold_lanes, greater};
-use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack, set_column};
+use crate::cpu::product::{Left, PANEL, TILE_ROWS, apply_units, multiply, pack_columns, pack_vector};
 use crate::device::Result;
-use crate::entities::{Entities, parts};
+use crate::entities::Entities;
 use crate::scan::{Positions, RankCount, Row, RowSoftmax, Scan};
 
 /// Candidates as a matrix, in the form that one set of kernels multiplies.
@@ -19,6 +19,7 @@ pub struct Packed {
     positions: Positions,
     norms: Vec<f32>,
     panels: Aligned<u8>,
+    units: Vec<f32>,
 }
 
 /// Candidates, packed once to be scored against many rows.
@@ -48,7 +49,8 @@ pub struct Leaders {
     pub rest: f32,
 }
 
-/// Rounding a query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|; the rest covers f32 sums.
+/// Rounding a query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|, and the rest covers f32 sums. Rounding both
+/// vectors to integers moves it by less, up to a dim of 8,192.
 const ROUNDING: f32 = 1.05 / 256.0;
 const BIAS_ROUNDING: f32 = 1e-4;
 
@@ -58,29 +60,25 @@ type Scores = [[f32; PANEL]];
 impl<'a> CpuScan<'a> {
     /// Packs the distinct entities `candidates`, of which there is at least one.
     pub fn new(cpu: Cpu, entities: Entities<'a>, candidates: &'a [u32]) -> Self {
-        fn packed<I: Isa>(_: I, entities: Entities, candidates: &[u32]) -> Aligned<u8> {
-            let mut bytes =
-                Aligned::zeros(candidates.len().next_multiple_of(PANEL) * entities.dim * size_of::<I::Pair>());
-            let panels = bytemuck::cast_slice_mut::<_, I::Pair>(&mut bytes).par_chunks_mut(entities.dim * PANEL);
-            panels.zip(candidates.par_chunks(PANEL)).for_each(|(panel, ids)| {
-                for (column, &id) in ids.iter().enumerate() {
-                    set_column(
-                        panel,
-                        column,
-                        entities.row(id).iter().map(|&word| I::pair(parts(word)[0], parts(word)[1])),
-                    );
-                }
+        fn packed<I: Isa>(isa: I, cpu: Cpu, entities: Entities, candidates: &[u32]) -> Packed {
+            let pair_count = candidates.len().next_multiple_of(PANEL) * entities.dim;
+            let mut panels = Aligned::zeros(pair_count * size_of::<ScoringPair<I>>());
+            let each_panel = bytemuck::cast_slice_mut(&mut panels).par_chunks_mut(entities.dim * PANEL);
+            let units = each_panel.zip(candidates.par_chunks(PANEL)).flat_map_iter(|(panel, ids)| {
+                vectorized!(isa, pack_columns::<I::Scorer>(ids.iter().map(|&id| entities.vector(id)), panel))
             });
-            bytes
+            let units = units.collect();
+            let norms =
+                candidates.par_iter().with_min_len(PANEL).map(|&id| vectorized!(isa, norm(&entities.vector(id))));
+            Packed {
+                cpu,
+                positions: Positions::new(entities.count(), candidates),
+                norms: norms.collect(),
+                panels,
+                units,
+            }
         }
-        let positions = Positions::new(entities.count(), candidates);
-        let panels = dispatch!(cpu, isa => packed(isa, entities, candidates));
-        let norms = candidates
-            .par_iter()
-            .with_min_len(PANEL)
-            .map(|&id| dispatch!(cpu, isa => vectorized!(isa, norm(&entities.vector(id)))))
-            .collect();
-        Self::repeat(entities, candidates, Arc::new(Packed { cpu, positions, norms, panels }))
+        Self::repeat(entities, candidates, Arc::new(dispatch!(cpu, isa => packed(isa, cpu, entities, candidates))))
     }
 
     /// The matrix, for [`CpuScan::repeat`].
@@ -177,25 +175,27 @@ impl<'a> CpuScan<'a> {
         const SCORES_AT_ONCE: usize = 1 << 21;
         let (dim, stride) = (self.entities.dim, self.candidates.len().next_multiple_of(PANEL));
         let at_once = (SCORES_AT_ONCE / stride / TILE_ROWS).clamp(4, 8) * TILE_ROWS;
-        let panels: &[I::Pair] = bytemuck::cast_slice(&self.packed.panels);
+        let panels: &[ScoringPair<I>] = bytemuck::cast_slice(&self.packed.panels);
         let share = rows.len().div_ceil(rayon::current_num_threads()).max(TILE_ROWS);
         let (results, states): (Vec<Vec<T>>, Vec<S>) = (rows.par_chunks(share).enumerate())
             .map(|(task, rows)| {
                 let (mut results, mut state) = (Vec::with_capacity(rows.len()), new_state());
-                let mut queries = Aligned::<I::Pair>::zeros(at_once.min(rows.len()) * dim);
+                let mut queries = Aligned::<ScoringPair<I>>::zeros(at_once.min(rows.len()) * dim);
                 let mut scores = Aligned::<f32>::zeros(at_once.min(rows.len()) * stride);
                 for rows in rows.chunks(at_once) {
+                    let mut units = Vec::with_capacity(rows.len());
                     vectorized!(isa, {
                         for (row, pairs) in rows.iter().zip(queries.chunks_exact_mut(dim)) {
                             let query = self.entities.query(row.head, row.relation);
-                            pack::<I>(&query[..dim], &query[dim..], pairs);
+                            units.push(pack_vector::<I::Scorer>(&query, pairs));
                         }
                         let left = Left::rows(&queries[..rows.len() * dim], dim);
                         for (at, panel) in panels.chunks_exact(dim * PANEL).enumerate() {
-                            multiply(isa, left, panel, &mut scores[at * PANEL..], stride, || ());
+                            multiply(isa.scorer(), left, panel, &mut scores[at * PANEL..], stride, || ());
                         }
                     });
-                    for (row, scores) in rows.iter().zip(scores.chunks_exact_mut(stride)) {
+                    for ((row, scores), unit) in rows.iter().zip(scores.chunks_exact_mut(stride)).zip(units) {
+                        vectorized!(isa, apply_units::<I::Scorer>(scores, unit, &self.packed.units));
                         scores[self.candidates.len()..].fill(f32::NEG_INFINITY);
                         let scores = scores.as_chunks_mut().0;
                         self.set_aside(scores, row.excluded.as_slice());

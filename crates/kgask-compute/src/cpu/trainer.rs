@@ -66,7 +66,8 @@ impl CpuTrainer {
     }
 
     /// The softmax of head·relation over the tails, and all N3 penalties.
-    fn predict_tails<I: Isa>(&mut self, isa: I, Batch { examples, candidates }: Batch, hyper: Hyper) -> f64 {
+    fn predict_tails<I: Isa>(&mut self, isa: I, batch: Batch, hyper: Hyper) -> f64 {
+        let Batch { examples, candidates, thinning } = batch;
         let (entities, relations) = (&mut self.entities, &mut self.relations);
         let width = entities.width;
         let queries = self.queries.scratch::<f32>(examples.len() * width);
@@ -75,7 +76,7 @@ impl CpuTrainer {
             vectorized!(isa, add_product(entities.row(example.head), relations.row(example.relation), query));
         });
         let targets: Vec<Target> = examples.iter().map(|example| example.tails).collect();
-        let problem = Problem { queries, targets: &targets, candidates, reg: hyper.reg, rate: hyper.rate };
+        let problem = Problem { queries, targets: &targets, candidates, thinning, reg: hyper.reg, rate: hyper.rate };
         let gradients = self.query_gradient.scratch(queries.len());
         let loss = self.workspace.step(isa, &problem, entities, gradients);
 
@@ -127,7 +128,7 @@ impl CpuTrainer {
                 excluded: None,
             });
             let (targets, candidates) = (&targets.collect::<Vec<_>>(), Candidates { ids: &all, bias: &[] });
-            let problem = Problem { queries, targets, candidates, reg: 0.0, rate: hyper.rate };
+            let problem = Problem { queries, targets, candidates, thinning: None, reg: 0.0, rate: hyper.rate };
             let gradients = self.query_gradient.scratch(queries.len());
             loss += self.workspace.step(isa, &problem, &mut self.relations, gradients);
             vectorized!(isa, {

@@ -75,7 +75,7 @@ pub(super) struct Sent {
 }
 
 impl Plan {
-    pub fn make(&mut self, tables: Tables, Batch { examples, candidates }: Batch, relation_prediction: f32) {
+    pub fn make(&mut self, tables: Tables, Batch { examples, candidates, .. }: Batch, relation_prediction: f32) {
         self.clear(tables);
         let first_relation = tables.entities as u32;
         let slots = self.add_candidates(candidates.ids.iter().copied(), candidates.bias);

@@ -29,8 +29,8 @@ pub enum Event {
         epoch: usize,
         /// How long it took, without the validation.
         seconds: f64,
-        /// The floating-point operations in its matrix products.
-        operations: usize,
+        /// How many scores it computed.
+        scores: usize,
         /// The MRR on a sample of the validation edges.
         mrr: f64,
     },

@@ -6,8 +6,14 @@ use super::{Interner, Lists};
 
 /// Lower-case words with single spaces, so that `MONDO:1` and `mondo_1` agree.
 fn fold(text: &str) -> String {
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join(" ").to_lowercase()
+    let mut folded = String::with_capacity(text.len());
+    for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        if !folded.is_empty() {
+            folded.push(' ');
+        }
+        folded.push_str(word);
+    }
+    folded.to_lowercase()
 }
 
 /// A folded text, with a bit for each sort of character in it.
@@ -52,52 +58,69 @@ impl<'a> Text<'a> {
     }
 }
 
-/// Names, with each distinct word once, so that a search compares it once.
+/// Many names, in parts that are indexed and searched side by side.
 pub(super) struct Names {
+    parts: Vec<Part>,
+}
+
+/// Few enough that a part's table of words stays in the cache.
+const NAMES_PER_PART: usize = 1 << 14;
+
+impl Names {
+    pub fn new(names: &[&str]) -> Self {
+        Self { parts: names.par_chunks(NAMES_PER_PART).map(Part::new).collect() }
+    }
+
+    /// Each name that is like `text`, by its number, with its distance.
+    pub fn like(&self, text: &str) -> Vec<(usize, usize)> {
+        let folded = fold(text);
+        if folded.is_empty() {
+            return Vec::new();
+        }
+        let of_part = |(at, part): (usize, &Part)| part.like(&folded, at * NAMES_PER_PART);
+        self.parts.par_iter().enumerate().flat_map_iter(of_part).collect()
+    }
+}
+
+/// Names, with each distinct word once, so that a search compares it once.
+struct Part {
     words: Interner,
     word_letters: Vec<u64>,
     folded: Vec<(Box<str>, u64)>,
     words_of: Lists<u32>,
 }
 
-impl Names {
-    pub fn new(names: &[&str]) -> Self {
-        let with_letters = |folded: String| (Text::new(&folded).letters, folded);
-        let folded: Vec<(Box<str>, u64)> = names
-            .par_iter()
-            .map(|name| with_letters(fold(name)))
-            .map(|(letters, text)| (text.into(), letters))
-            .collect();
-        let mut words = Interner::default();
-        let words_of =
-            folded.iter().map(|(text, _)| text.split(' ').map(|word| words.intern(word)).collect::<Vec<_>>()).collect();
+impl Part {
+    fn new(names: &[&str]) -> Self {
+        let (mut words, mut folded) = (Interner::default(), Vec::with_capacity(names.len()));
+        let (mut starts, mut items) = (vec![0], Vec::new());
+        for name in names {
+            let text = fold(name);
+            items.extend(text.split(' ').map(|word| words.intern(word)));
+            starts.push(items.len() as u32);
+            let letters = Text::new(&text).letters;
+            folded.push((text.into(), letters));
+        }
         let word_letters = (0..words.count() as u32).map(|word| Text::new(words.text(word)).letters).collect();
-        Self { words, word_letters, folded, words_of }
+        Self { words, word_letters, folded, words_of: Lists { starts: starts.into(), items: items.into() } }
     }
 
-    /// Each name that is like `text`, by its number, with its distance.
-    pub fn like(&self, text: &str) -> Vec<(usize, usize)> {
+    /// Its names are numbered from `first`.
+    fn like(&self, folded: &str, first: usize) -> Vec<(usize, usize)> {
         /// Beyond this many words, only the whole text is compared.
         const MOST_WORDS: usize = 32;
         const FAR: u8 = u8::MAX;
-        const NAMES_PER_TASK: usize = 8192;
-        let folded = fold(text);
-        let (wanted, words): (_, Vec<Text>) = (Text::new(&folded), folded.split(' ').map(Text::new).collect());
-        if folded.is_empty() {
-            return Vec::new();
-        }
+        let (wanted, words): (_, Vec<Text>) = (Text::new(folded), folded.split(' ').map(Text::new).collect());
         let distances = |word: &Text| -> Vec<u8> {
-            let known = self.word_letters.par_iter().enumerate().with_min_len(NAMES_PER_TASK);
-            let known = known.map(|(at, &letters)| Text { text: self.words.text(at as u32), letters });
+            let known = (0..).zip(&self.word_letters).map(|(at, &letters)| Text { text: self.words.text(at), letters });
             known.map(|have| word.word_distance(have).map_or(FAR, |distance| distance as u8)).collect()
         };
         let tables: Option<Vec<Vec<u8>>> = (words.len() <= MOST_WORDS).then(|| words.iter().map(distances).collect());
-        let names = self.folded.par_iter().enumerate().with_min_len(NAMES_PER_TASK);
-        let like = names.filter_map(|(at, (text, letters))| {
+        let like = self.folded.iter().enumerate().filter_map(|(at, (text, letters))| {
             let nearest = |table: &Vec<u8>| self.words_of.get(at).iter().map(|&word| table[word as usize]).min();
             let of_word = |table| nearest(table).filter(|&distance| distance != FAR).map(usize::from);
             let of_words = tables.as_ref().and_then(|tables| tables.iter().map(of_word).sum());
-            Some((at, wanted.distance(Text { text, letters: *letters }, of_words)?))
+            Some((first + at, wanted.distance(Text { text, letters: *letters }, of_words)?))
         });
         like.collect()
     }
@@ -108,6 +131,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn names_keep_their_numbers_across_parts() {
+        let mut names = vec!["other"; 2 * NAMES_PER_PART + 5];
+        names[2 * NAMES_PER_PART + 3] = "Aspirin";
+        assert_eq!(Names::new(&names).like("aspirin"), [(2 * NAMES_PER_PART + 3, 0)]);
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Maker, Model};
+use super::{Maker, Model, estimate};
 use crate::audit;
 use crate::control::limits::Budgets;
-use crate::control::{Error, Event, Observer, Output, Result};
+use crate::control::{Error, Event, Observer, Output, Result, duration};
 use crate::graph::{Graph, Split};
 use crate::train::{self, Checkpoint, TrainOptions, Trained};
 
@@ -39,6 +39,8 @@ impl Destination {
 fn train_audited(graph: &Graph, options: &TrainOptions, observer: &dyn Observer) -> Result<Trained> {
     options.check()?;
     audit::warn(&audit::findings(graph), observer);
+    let expected = duration(estimate::seconds(graph, options)?);
+    observer.note(format!("on this machine, the whole run should take about {expected}"));
     train::train(graph, options, observer)
 }
 

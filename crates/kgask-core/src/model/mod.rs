@@ -1,6 +1,7 @@
 //! A trained model: graph, weights, calibration and settings, in one file.
 
 mod describe;
+mod estimate;
 mod file;
 mod import;
 mod index;
@@ -25,10 +26,13 @@ pub(crate) use truth::{EdgeTruth, Predicted, Reading, Truth};
 use self::predictor::{Deferred, Maker, Predictor, RelationFit};
 use crate::calibrate::Missing;
 use crate::control::limits::Budgets;
-use crate::control::{DeviceChoice, Error, Observer, Result, counted};
+use crate::control::{DeviceChoice, Error, Observer, Result, counted, grouped};
 use crate::embedding::Embedding;
 use crate::graph::{Graph, GraphOptions, RelationId, Split, Triple};
-use crate::rank::{LinkMetrics, Metrics, Score, link_metrics, link_metrics_by, sampled_relation_metrics};
+use crate::rank::{
+    FEWEST_SAMPLED, LinkEvaluation, LinkMetrics, Metrics, Raw, Sampled, Score, link_metrics_by,
+    sampled_relation_metrics,
+};
 use crate::read::{Source, Sources};
 use crate::train::Summary;
 
@@ -137,22 +141,25 @@ impl Model {
         sampled_relation_metrics(&self.graph, self.embedding_before(Split::Valid), observer)
     }
 
-    /// Link prediction on a held-out split. Only raw scores are ranked on the `device`.
-    pub fn evaluate_links(
-        &self,
-        split: Option<Split>,
-        score: Score,
-        device: DeviceChoice,
-        observer: &dyn Observer,
-    ) -> Result<LinkMetrics> {
+    /// Link prediction on a held-out split.
+    pub fn evaluate_links(&self, options: LinkEvaluation, observer: &dyn Observer) -> Result<LinkMetrics> {
+        let LinkEvaluation { split, score, device, sample } = options;
         let split = self.graph.held_out_split(split)?;
+        if sample.is_some_and(|sample| sample < FEWEST_SAMPLED) {
+            return Err(Error::setting("--sample", format!("it must be at least {FEWEST_SAMPLED}")));
+        }
         if device == DeviceChoice::Cuda && score == Score::Model {
             observer.note("ranking on the CPU; only raw scores are ranked on a GPU".into());
         }
         let device = device.open()?;
         let metrics = match score {
-            Score::Raw => link_metrics(&self.graph, self.embedding_before(split), split, device, observer)?,
-            Score::Model => link_metrics_by(&self.graph, &self.truth_before(split, observer)?, split, observer)?,
+            Score::Raw => {
+                let raw = Raw { graph: &self.graph, embedding: self.embedding_before(split), device };
+                link_metrics_by(&self.graph, &raw, split, sample, observer)?
+            }
+            Score::Model => {
+                link_metrics_by(&self.graph, &self.truth_before(split, observer)?, split, sample, observer)?
+            }
         };
         let skipped = format!(
             "skipped {} with an entity or relation that training never saw ({})",
@@ -164,6 +171,12 @@ impl Model {
         }
         if metrics.skipped > 0 {
             observer.warn(skipped);
+        }
+        if let Some(Sampled { of, mrr_interval: [low, high] }) = metrics.sampled {
+            let (count, of) = (grouped(metrics.overall.count), grouped(of));
+            observer.warn(format!(
+                "these figures are from a random {count} of {of} triples; the 95% interval of their MRR is {low:.4} to {high:.4}"
+            ));
         }
         Ok(metrics)
     }

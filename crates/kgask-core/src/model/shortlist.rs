@@ -139,9 +139,7 @@ impl Calibrated<'_> {
         const FREE_PAIRS: usize = 1 << 18;
         const PAIRS_PER_EDGE: usize = 3;
         let graph = self.graph;
-        let calibrating = |it: Directed| graph.rows(it).len() * budgets.sampling.scored(graph.range(it).len());
-        let calibration: usize = graph.directions().map(calibrating).sum();
-        let mut left = budgets.free_scores + (budgets.scans_per_calibration * calibration as f64) as usize;
+        let mut left = listing_allowance(graph, budgets);
         let mut room = FREE_PAIRS + PAIRS_PER_EDGE * graph.edge_count(Split::Train);
         let mut extents = vec![Extent::Nothing; graph.relations().len()];
         for wider in [Extent::RowsWithEdges, Extent::AllRows] {
@@ -159,6 +157,16 @@ impl Calibrated<'_> {
         }
         extents
     }
+}
+
+/// About how many scores calibration computes.
+pub(super) fn calibration_scores(graph: &Graph, budgets: Budgets) -> usize {
+    graph.directions().map(|it| graph.rows(it).len() * budgets.sampling.scored(graph.range(it).len())).sum()
+}
+
+/// How many scores making the shortlists may compute.
+pub(super) fn listing_allowance(graph: &Graph, budgets: Budgets) -> usize {
+    budgets.free_scores + (budgets.scans_per_calibration * calibration_scores(graph, budgets) as f64) as usize
 }
 
 /// For each relation, how many of its likeliest pairs to list; `None` for all.

@@ -40,7 +40,8 @@ struct Tally {
 /// An edge from some entity into the true tail, or with a negative strength into its rival.
 #[derive(Clone, Copy)]
 struct LastStep {
-    directed: Directed,
+    /// Its directed relation's place in [`Walker::last_relations`].
+    relation: usize,
     strength: f32,
     into: EntityId,
 }
@@ -49,12 +50,19 @@ struct LastStep {
 pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random: &mut Rng) -> Vec<PathType> {
     let (graph, symmetric) = (neighbours.graph, neighbours.graph.relation(id).symmetric);
     let edges: Vec<Pair> = graph.pairs(id, Split::Train).filter(|pair| pair.head != pair.tail).collect();
-    let mut walker = Walker { neighbours, last_steps: HashMap::new(), is_last: vec![false; graph.entity_count()] };
+    let mut walker = Walker {
+        neighbours,
+        last_relations: Vec::new(),
+        last_entities: Vec::new(),
+        last_steps: Vec::new(),
+        places: vec![NOT_LAST; graph.entity_count()],
+    };
     let count = (EDGES_IN_ALL / graph.relations().len()).clamp(FEWEST_EDGES, MOST_EDGES);
     let mut tallies: HashMap<PathType, Tally> = HashMap::new();
     for directed in [id.forward(), id.backward()] {
         let ends = |pair: &Pair| directed.pair(pair.head, pair.tail);
         let sampled: Vec<Pair> = edges.choose_multiple(random, count).map(ends).collect();
+        let mut of_steps: HashMap<Steps, Tally> = HashMap::new();
         for Pair { head, tail } in sampled {
             // Half of the rivals have as many edges as true tails do.
             let rival = if random.random() {
@@ -63,20 +71,25 @@ pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random:
                 graph.range(directed).choose(random).copied()
             };
             let Some(rival) = rival.filter(|&rival| rival != tail && rival != head) else { continue };
-            for (Steps { first, middle, last }, lead) in walker.leads(head, tail, rival, random) {
-                let found =
-                    PathType { steps: [Some(first), middle, Some(last)].into_iter().flatten().collect(), pivot: None };
-                let reversed = found.reversed(graph);
-                let from_head = if symmetric {
-                    found.min(reversed)
-                } else if directed == id.forward() {
-                    found
-                } else {
-                    reversed
-                };
-                let tally = tallies.entry(from_head).or_default();
+            for (steps, lead) in walker.leads(head, tail, rival, random) {
+                let tally = of_steps.entry(steps).or_default();
                 if lead > 0.0 { tally.wins += 1.0 } else { tally.losses += 1.0 }
             }
+        }
+        for (Steps { first, middle, last }, Tally { wins, losses }) in of_steps {
+            let found =
+                PathType { steps: [Some(first), middle, Some(last)].into_iter().flatten().collect(), pivot: None };
+            let reversed = found.reversed(graph);
+            let from_head = if symmetric {
+                found.min(reversed)
+            } else if directed == id.forward() {
+                found
+            } else {
+                reversed
+            };
+            let tally = tallies.entry(from_head).or_default();
+            tally.wins += wins;
+            tally.losses += losses;
         }
     }
     let merit = |(path_type, Tally { wins, losses }): (PathType, Tally)| {
@@ -91,10 +104,16 @@ pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random:
 
 struct Walker<'a> {
     neighbours: &'a Neighbours<'a>,
-    last_steps: HashMap<EntityId, Vec<LastStep>>,
-    /// For each entity, whether it has last steps. Most have none, and this is quicker to ask.
-    is_last: Vec<bool>,
+    /// The directed relations, and the entities, that the last steps start with.
+    last_relations: Vec<Directed>,
+    last_entities: Vec<EntityId>,
+    /// For each of those entities. The lists beyond them are empty, and kept for their memory.
+    last_steps: Vec<Vec<LastStep>>,
+    /// For each entity of the graph, its place among `last_entities`.
+    places: Vec<u32>,
 }
+
+const NOT_LAST: u32 = u32::MAX;
 
 /// Evenly spaced edges, at most `most` of them, each made to stand for those that are skipped.
 fn thinned<'a>(edges: &'a [Neighbour], most: usize, random: &mut Rng) -> impl Iterator<Item = Neighbour> + use<'a> {
@@ -108,57 +127,78 @@ fn thinned<'a>(edges: &'a [Neighbour], most: usize, random: &mut Rng) -> impl It
 
 impl Walker<'_> {
     /// For each type, an estimate of its strength from `head` to `tail`, less that to `rival`. No path passes `tail`.
-    fn leads(&mut self, head: EntityId, tail: EntityId, rival: EntityId, random: &mut Rng) -> HashMap<Steps, f32> {
+    fn leads(&mut self, head: EntityId, tail: EntityId, rival: EntityId, random: &mut Rng) -> Vec<(Steps, f32)> {
         let neighbours = self.neighbours;
-        for (into, sign) in [(tail, 1.0), (rival, -1.0)] {
-            for bundle in neighbours.bundles(into) {
-                let directed = neighbours.graph.canonical(bundle.directed.inverse());
-                for edge in thinned(neighbours.edges(bundle), LAST_EDGES, random)
-                    .filter(|it| it.entity != head && it.entity != tail)
-                {
-                    self.is_last[edge.entity.index()] = true;
-                    self.last_steps.entry(edge.entity).or_default().push(LastStep {
-                        directed,
-                        strength: sign * edge.strength,
-                        into,
-                    });
-                }
-            }
-        }
-
-        let mut leads = HashMap::new();
-        let mut arrive = |first: Directed, middle: Option<Directed>, via: EntityId, at: EntityId, strength: f32| {
-            if self.is_last[at.index()] {
-                for last in self.last_steps[&at].iter().filter(|last| last.into != via) {
-                    *leads.entry(Steps { first, middle, last: last.directed }).or_insert(0.0) +=
-                        strength * last.strength;
-                }
-            }
-        };
+        self.find_last_steps(head, tail, rival, random);
+        let mut leads = Vec::new();
         for bundle in neighbours.bundles(head) {
-            let firsts = neighbours.edges(bundle);
+            // For each middle step, the lead of each last relation. It is empty until a walk arrives.
+            let mut by_middle: HashMap<Option<Directed>, Vec<f32>> = HashMap::new();
+            let (firsts, of_short_paths) = (neighbours.edges(bundle), by_middle.entry(None).or_default());
             for first in thinned(firsts, LAST_EDGES, random) {
-                arrive(bundle.directed, None, first.entity, first.entity, first.strength);
+                self.arrive(first.entity, first, of_short_paths);
             }
             for first in thinned(firsts, FIRST_EDGES, random).filter(|first| first.entity != tail) {
                 for onward in neighbours.bundles(first.entity) {
+                    let by_last = by_middle.entry(Some(onward.directed)).or_default();
                     for second in thinned(neighbours.edges(onward), SECOND_EDGES, random) {
-                        arrive(
-                            bundle.directed,
-                            Some(onward.directed),
+                        self.arrive(
                             first.entity,
-                            second.entity,
-                            first.strength * second.strength,
+                            Neighbour { strength: first.strength * second.strength, ..second },
+                            by_last,
                         );
                     }
                 }
             }
+            for (middle, by_last) in by_middle {
+                for (&last, lead) in self.last_relations.iter().zip(by_last).filter(|(_, lead)| *lead != 0.0) {
+                    leads.push((Steps { first: bundle.directed, middle, last }, lead));
+                }
+            }
         }
-
-        for (entity, _) in self.last_steps.drain() {
-            self.is_last[entity.index()] = false;
-        }
-        leads.retain(|_, lead| *lead != 0.0);
         leads
+    }
+
+    fn find_last_steps(&mut self, head: EntityId, tail: EntityId, rival: EntityId, random: &mut Rng) {
+        for (entity, steps) in self.last_entities.drain(..).zip(&mut self.last_steps) {
+            self.places[entity.index()] = NOT_LAST;
+            steps.clear();
+        }
+        self.last_relations.clear();
+        let neighbours = self.neighbours;
+        for (into, sign) in [(tail, 1.0), (rival, -1.0)] {
+            for bundle in neighbours.bundles(into) {
+                let directed = neighbours.graph.canonical(bundle.directed.inverse());
+                let relation = self.last_relations.iter().position(|&it| it == directed).unwrap_or_else(|| {
+                    self.last_relations.push(directed);
+                    self.last_relations.len() - 1
+                });
+                for edge in thinned(neighbours.edges(bundle), LAST_EDGES, random) {
+                    if edge.entity != head && edge.entity != tail {
+                        self.add_last_step(edge.entity, LastStep { relation, strength: sign * edge.strength, into });
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_last_step(&mut self, from: EntityId, step: LastStep) {
+        let place = &mut self.places[from.index()];
+        if *place == NOT_LAST {
+            *place = self.last_entities.len() as u32;
+            self.last_entities.push(from);
+            self.last_steps.resize_with(self.last_steps.len().max(self.last_entities.len()), Vec::new);
+        }
+        self.last_steps[*place as usize].push(step);
+    }
+
+    /// Adds to `by_last` the paths that go on from a walk, which came through `via` and has reached `at`.
+    #[inline]
+    fn arrive(&self, via: EntityId, at: Neighbour, by_last: &mut Vec<f32>) {
+        let Some(steps) = self.last_steps.get(self.places[at.entity.index()] as usize) else { return };
+        by_last.resize(self.last_relations.len(), 0.0);
+        for last in steps.iter().filter(|last| last.into != via) {
+            by_last[last.relation] += at.strength * last.strength;
+        }
     }
 }

@@ -28,6 +28,44 @@ pub(crate) struct Neighbours<'a> {
     bundles: Vec<Bundle>,
     /// Ascending within each bundle.
     edges: Vec<Neighbour>,
+    /// For each directed relation, the ascending entities that have a bundle of it, and where their bundles lie.
+    rows: Vec<Rows>,
+}
+
+#[derive(Clone, Default)]
+struct Rows {
+    heads: Vec<EntityId>,
+    /// Where each one's edges start, and last where they all end.
+    starts: Vec<u32>,
+}
+
+/// The edges of one directed relation, found without a search.
+pub(super) struct Along<'a> {
+    /// For each 64 entities in turn.
+    blocks: Vec<Block>,
+    starts: &'a [u32],
+    edges: &'a [Neighbour],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Block {
+    /// A bit for each entity that has edges.
+    has_edges: u64,
+    /// How many entities before the block have some.
+    earlier: u32,
+}
+
+impl<'a> Along<'a> {
+    /// Where the relation leads from the entity.
+    #[inline]
+    pub fn of(&self, entity: EntityId) -> &'a [Neighbour] {
+        let (Block { has_edges, earlier }, bit) = (self.blocks[entity.index() / 64], 1 << (entity.0 % 64));
+        if has_edges & bit == 0 {
+            return &[];
+        }
+        let row = (earlier + (has_edges & (bit - 1)).count_ones()) as usize;
+        &self.edges[self.starts[row] as usize..self.starts[row + 1] as usize]
+    }
 }
 
 impl<'a> Neighbours<'a> {
@@ -35,7 +73,10 @@ impl<'a> Neighbours<'a> {
     pub fn new(graph: &'a Graph, learned: Split) -> Self {
         let (mut owned, mut edges) = (Vec::new(), Vec::new());
         let mut far_degrees = vec![0; graph.entity_count()];
+        let mut rows = vec![Rows::default(); 2 * graph.relations().len()];
         for directed in graph.directions() {
+            let Rows { heads, starts } = &mut rows[directed.index()];
+            starts.push(edges.len() as u32);
             for row in graph.rows(directed.inverse()) {
                 far_degrees[row.head.index()] = row.up_to(learned).len();
             }
@@ -47,13 +88,27 @@ impl<'a> Neighbours<'a> {
                 edges[first..].sort_by_key(|neighbour| neighbour.entity);
                 if edges.len() > first {
                     owned.push((row.head, Bundle { directed, span: first as u32..edges.len() as u32 }));
+                    heads.push(row.head);
+                    starts.push(edges.len() as u32);
                 }
             }
         }
         owned.sort_by_key(|(owner, _)| *owner);
         let start = |entity: u32| owned.partition_point(|(owner, _)| owner.0 < entity) as u32;
         let starts = (0..=graph.entity_count() as u32).map(start).collect();
-        Self { graph, learned, starts, bundles: owned.into_iter().map(|(_, bundle)| bundle).collect(), edges }
+        Self { graph, learned, starts, bundles: owned.into_iter().map(|(_, bundle)| bundle).collect(), edges, rows }
+    }
+
+    /// For many lookups by one directed relation, as the graph stores it.
+    pub(super) fn along(&self, directed: Directed) -> Along<'_> {
+        let Rows { heads, starts } = &self.rows[directed.index()];
+        let mut blocks = vec![Block::default(); self.graph.entity_count().div_ceil(64)];
+        for (row, head) in heads.iter().enumerate().rev() {
+            let block = &mut blocks[head.index() / 64];
+            block.has_edges |= 1 << (head.0 % 64);
+            block.earlier = row as u32;
+        }
+        Along { blocks, starts, edges: &self.edges }
     }
 
     #[inline]

@@ -62,7 +62,7 @@ impl Neighbours<'_> {
     /// For each of the `pairs`, in their order, the confidence at the best pivot. That is the last entity before the
     /// target, and the peers are those one step from the source.
     pub(super) fn confidences(&self, PathType { steps, .. }: &PathType, pairs: &[Ends]) -> Vec<f32> {
-        let (to_peers, to_pivots, from_pivots) = (steps[0], steps[1], steps[2]);
+        let (to_peers, to_pivots, from_pivots) = (self.along(steps[0]), self.along(steps[1]), steps[2]);
         let mut peers = vec![0; self.graph.entity_count()];
         for row in self.graph.rows(from_pivots) {
             // The target is one of the pivot's neighbours, but no peer of its own.
@@ -70,12 +70,12 @@ impl Neighbours<'_> {
         }
         let new_table = || vec![0_u32; self.graph.entity_count()];
         by_source(pairs, new_table, |agreeing, group, confidences| {
-            let (source, own) = (group[0].source, self.of(group[0].source, to_peers));
+            let (source, own) = (group[0].source, to_peers.of(group[0].source));
             if own.is_empty() {
                 return confidences.resize(confidences.len() + group.len(), 0.0);
             }
             for peer in own {
-                for pivot in self.of(peer.entity, to_pivots) {
+                for pivot in to_pivots.of(peer.entity) {
                     agreeing[pivot.entity.index()] += 1;
                 }
             }
@@ -83,14 +83,14 @@ impl Neighbours<'_> {
             for &Ends { target, .. } in group {
                 let itself = u32::from(own.binary_search_by_key(&target, |peer| peer.entity).is_ok());
                 let mut best = 0.0;
-                for pivot in self.of(target, to_pivots).iter().map(|pivot| pivot.entity.index()) {
+                for pivot in to_pivots.of(target).iter().map(|pivot| pivot.entity.index()) {
                     let found = confidence(agreeing[pivot].saturating_sub(itself) as usize, peers[pivot] as usize);
                     best = if found > best { found } else { best };
                 }
                 confidences.push(if target == source { 0.0 } else { best });
             }
             for peer in own {
-                for pivot in self.of(peer.entity, to_pivots) {
+                for pivot in to_pivots.of(peer.entity) {
                     agreeing[pivot.entity.index()] = 0;
                 }
             }

@@ -6,13 +6,14 @@
 use rayon::prelude::*;
 
 use super::PathType;
-use super::neighbours::{Neighbour, Neighbours};
+use super::neighbours::{Along, Neighbour, Neighbours};
 use crate::graph::{Directed, EntityId, Pair};
 
 /// How many sources and targets a cost is estimated from.
 const SAMPLED_FOR_COST: usize = 256;
 /// Finding an entity's neighbours costs as much as following this many edges.
 const LOOKUP_COST: usize = 16;
+const PAIRS_PER_TASK: usize = 16_000;
 
 /// Pairs of entities, grouped by their heads and by their tails.
 pub(crate) struct PairSet {
@@ -56,7 +57,9 @@ pub(super) fn by_source<T>(
     measure: impl Fn(&mut T, &[Ends], &mut Vec<f32>) + Sync,
 ) -> Vec<f32> {
     let groups: Vec<&[Ends]> = pairs.chunk_by(|a, b| a.source == b.source).collect();
-    let per_task = groups.len().div_ceil(8 * rayon::current_num_threads()).max(16);
+    // Each task clears a table of its own, so few pairs make few tasks.
+    let tasks = pairs.len().div_ceil(PAIRS_PER_TASK).clamp(1, 8 * rayon::current_num_threads());
+    let per_task = groups.len().div_ceil(tasks).max(1);
     let of_groups = |groups: &[&[Ends]]| {
         let (mut table, mut numbers) = (new_table(), Vec::new());
         for group in groups {
@@ -143,20 +146,31 @@ impl Walk<'_> {
 
     /// In the order of the walk's pairs.
     fn strengths(&self) -> Vec<f32> {
+        let along = |directed: Directed| self.neighbours.along(directed);
+        let steps = Steps { first: along(self.first), middle: self.middle.map(along), back: along(self.back) };
         let new_tables = || [(); 2].map(|()| vec![0.0; self.neighbours.graph.entity_count()]);
         by_source(self.pairs, new_tables, |[near, far], group, strengths| {
-            self.of_one_source(group, near, far, strengths)
+            steps.of_one_source(group, near, far, strengths)
         })
     }
+}
 
+/// The edges that a [`Walk`] follows.
+struct Steps<'a> {
+    first: Along<'a>,
+    middle: Option<Along<'a>>,
+    back: Along<'a>,
+}
+
+impl Steps<'_> {
     /// `near` and `far` are tables for the entities one and two steps from the source. They are all 0 before and after.
     fn of_one_source(&self, group: &[Ends], near: &mut [f32], far: &mut [f32], strengths: &mut Vec<f32>) {
         let source = group[0].source;
-        let firsts = self.neighbours.of(source, self.first);
+        let firsts = self.first.of(source);
         if firsts.is_empty() {
             return strengths.resize(strengths.len() + group.len(), 0.0);
         }
-        let onward = |first: &Neighbour| self.middle.map_or(&[][..], |middle| self.neighbours.of(first.entity, middle));
+        let onward = |first: &Neighbour| self.middle.as_ref().map_or(&[][..], |middle| middle.of(first.entity));
         let mut pushed = 0;
         for first in firsts {
             near[first.entity.index()] = first.strength;
@@ -169,12 +183,12 @@ impl Walk<'_> {
         far[source.index()] = 0.0;
 
         for &Ends { target, .. } in group {
-            let lasts = self.neighbours.of(target, self.back);
-            strengths.push(match self.middle {
+            let lasts = self.back.of(target);
+            strengths.push(match &self.middle {
                 _ if target == source => 0.0,
                 None => pull(lasts, near),
                 Some(_) if near[target.index()] == 0.0 => pull(lasts, far),
-                Some(middle) => pull_around(lasts, far, near[target.index()], self.neighbours.of(target, middle)),
+                Some(middle) => pull_around(lasts, far, near[target.index()], middle.of(target)),
             });
         }
 

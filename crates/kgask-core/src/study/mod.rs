@@ -23,6 +23,7 @@ use crate::audit::{self, Audit};
 use crate::control::{Error, Event, Observer, Output, Result, Stop, counted, duration};
 use crate::graph::{FEWEST_USEFUL, Graph, GraphOptions, RawGraph, Split};
 use crate::model::Model;
+use crate::rank::LinkEvaluation;
 use crate::rank::Probe;
 use crate::sample::Sampler;
 use crate::split::SplitOptions;
@@ -47,7 +48,15 @@ pub(crate) fn run(raw: RawGraph, options: &StudyOptions, folder: &Folder, observ
     let mut study = Study { protocol: &protocol, folder, observer, journal, since: start };
     let outcome = study.model(graph).and_then(|model| {
         let (links, calibration) = (
-            model.evaluate_links(Some(Split::Test), protocol.link_score(), protocol.device, observer)?,
+            model.evaluate_links(
+                LinkEvaluation {
+                    split: Some(Split::Test),
+                    score: protocol.link_score(),
+                    device: protocol.device,
+                    sample: None,
+                },
+                observer,
+            )?,
             model.sampled_reliability(observer)?,
         );
         study.measure_shapes(&model).map(|()| (model.summary.clone(), links, calibration))

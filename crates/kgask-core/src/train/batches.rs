@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use kgask_compute::{Batch, Candidates, Example, Largest, Target};
+use kgask_compute::{Batch, Candidates, Example, Largest, Target, Thinning};
+use rand::Rng as _;
 use rand::seq::SliceRandom;
 
 use super::Recipe;
@@ -21,6 +22,8 @@ const MOST_TAILS: usize = 256;
 /// In a sampled kind that is larger than this, a batch's visits share few tails, so each tail taken is one more candidate
 /// for all of them. There, each tail is taken once an epoch.
 const VAST_KIND: usize = 1 << 16;
+/// With fewer candidates than this for each draw, a softmax's exact gradient is as quick as an estimate.
+const CANDIDATES_PER_DRAW: usize = 8;
 /// Batches that another thread gathers while as many are stepped through. Gathering one takes about as long as a GPU
 /// may need for its step.
 const CUT_AHEAD: usize = 16;
@@ -61,14 +64,16 @@ impl Block<'_> {
 pub(super) struct Batches<'a> {
     graph: &'a Graph,
     recipe: Recipe,
+    draws: usize,
     blocks: Vec<Block<'a>>,
 }
 
 impl<'a> Batches<'a> {
     /// The batches of the splits up to `learned`.
     ///
-    /// With `negatives` above 0, the grouped recipe samples that many entities of any kind more than twice as large.
-    pub fn new(graph: &'a Graph, learned: Split, recipe: Recipe, negatives: usize) -> Self {
+    /// With `negatives` above 0, the grouped recipe samples that many entities of any kind more than twice as large. It
+    /// estimates the gradient of a large softmax from `draws` of its candidates.
+    pub fn new(graph: &'a Graph, learned: Split, recipe: Recipe, negatives: usize, draws: usize) -> Self {
         let rows = graph
             .directions()
             .flat_map(|directed| graph.rows(directed).map(move |row| (row.head, directed, row.up_to(learned))));
@@ -110,7 +115,7 @@ impl<'a> Batches<'a> {
                 blocks
             }
         };
-        Self { graph, recipe, blocks }
+        Self { graph, recipe, draws, blocks }
     }
 
     /// Batches in an epoch.
@@ -167,11 +172,17 @@ impl<'a> Batches<'a> {
                 scope.spawn(|_| ready.extend(cuts.by_ref().take(CUT_AHEAD)));
                 current.iter().try_for_each(|cut| {
                     number += 1;
-                    step(Batch { examples: &self.examples(cut), candidates: cut.candidates() }, number - 1)
+                    let thinning = self.thinning(cut);
+                    step(Batch { examples: &self.examples(cut), candidates: cut.candidates(), thinning }, number - 1)
                 })
             })?;
         }
         Ok(())
+    }
+
+    fn thinning(&self, cut: &Cut) -> Option<Thinning> {
+        let thins = self.recipe == Recipe::Grouped && cut.candidates().ids.len() > CANDIDATES_PER_DRAW * self.draws;
+        thins.then_some(Thinning { draws: self.draws, seed: cut.seed })
     }
 
     fn examples<'c>(&self, cut: &'c Cut) -> Vec<Example<'c>> {
@@ -192,6 +203,7 @@ struct Cut<'a> {
     tails: Vec<u32>,
     all: &'a [u32],
     sample: Option<Sample>,
+    seed: u64,
 }
 
 impl<'a> Cut<'a> {
@@ -203,7 +215,7 @@ impl<'a> Cut<'a> {
         }
         let all = EntityId::raw(&block.candidates);
         let sample = block.sample.map(|size| sampler.draw(all, size, &tails, random));
-        Self { visits, tails, all, sample }
+        Self { visits, tails, all, sample, seed: random.random() }
     }
 
     fn candidates(&self) -> Candidates<'_> {
@@ -231,7 +243,7 @@ mod tests {
             weight += batch.examples.iter().map(|it| it.tails.share * it.tails.labels.len() as f32).sum::<f32>();
             Ok(())
         };
-        Batches::new(&graph, Split::Train, Recipe::Grouped, 1000)
+        Batches::new(&graph, Split::Train, Recipe::Grouped, 1000, 96)
             .epoch(&mut rng(0, Stream::Batches, 0), record)
             .unwrap();
         assert_eq!(weight, 140_000.0);
@@ -263,7 +275,7 @@ mod tests {
                 );
                 Ok(())
             };
-            Batches::new(&graph, Split::Train, recipe, negatives)
+            Batches::new(&graph, Split::Train, recipe, negatives, 96)
                 .epoch(&mut rng(0, Stream::Batches, 0), record)
                 .unwrap();
             assert_eq!((weights.len(), sampled), (2 * graph.edge_count(Split::Train), negatives > 0));

@@ -7,9 +7,9 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use super::OPERATIONS_PER_SCORE;
 use super::batches::Batches;
 use super::checkpoint::{Saver, Snapshot};
+use super::effort::Plan;
 use super::schedule::Schedule;
 use crate::control::{Error, Event, Observer, Result, Stream, rng};
 use crate::embedding::Embedding;
@@ -17,6 +17,8 @@ use crate::graph::Graph;
 use crate::rank::Probe;
 
 const INITIAL_SCALE: f32 = 1e-3;
+/// The newest epoch's share of the running average never falls below this.
+const LEAST_AVERAGED: f32 = 0.15;
 /// Looking at the loss makes the host wait for a GPU.
 const STEPS_PER_LOOK: usize = 64;
 
@@ -25,10 +27,10 @@ pub(super) struct Session<'a> {
     pub graph: &'a Graph,
     pub cpu: Cpu,
     pub device: Device,
-    pub batches: &'a Batches<'a>,
+    pub plan: Plan,
     pub probe: Option<Probe<'a>>,
-    /// The settings of a step, but for the regularisation.
-    pub hyper: Hyper,
+    /// Adagrad's learning rate.
+    pub rate: f32,
     pub seed: u64,
     /// Whether the weights that count are an average over the last few epochs, which takes out Adagrad's jitter.
     pub averages: bool,
@@ -44,6 +46,7 @@ pub(super) struct Session<'a> {
 pub(super) struct Run {
     pub dim: usize,
     pub reg: f32,
+    pub relation_prediction: f32,
     pub epochs: usize,
     pub stops_early: bool,
     /// Whether the run only tries a setting.
@@ -51,6 +54,14 @@ pub(super) struct Run {
 }
 
 impl Run {
+    /// The settings that trials search for, in words.
+    pub fn settings(self) -> String {
+        match self.relation_prediction {
+            0.0 => format!("reg {}", self.reg),
+            weight => format!("reg {} and relation prediction {weight}", self.reg),
+        }
+    }
+
     /// Whether `later` takes the same steps for as long as both go on.
     pub fn leads_to(self, later: Self) -> bool {
         if self.is_trial {
@@ -86,17 +97,17 @@ struct State {
     position: Position,
     /// The weights at the top of the curve.
     best: Option<Embedding>,
-    /// The seconds and the operations of the last epoch.
+    /// The seconds and the scores of the last epoch.
     cost: (f64, usize),
 }
 
 impl Session<'_> {
     /// The best weights of the run, and the trainer as the run left it.
-    pub fn fit(&mut self, run: Run) -> Result<(Fitted, Box<dyn Trainer>)> {
-        let schedule = Schedule::new(run, self.batches, self.probe.as_ref());
+    pub fn fit(&mut self, run: Run, batches: &Batches) -> Result<(Fitted, Box<dyn Trainer>)> {
+        let schedule = self.schedule(run, batches);
         let mut state = self.start(run)?;
         while state.position.epochs < schedule.last_epoch(&state.position.curve) {
-            if let Err(error) = self.epoch(&mut state, schedule) {
+            if let Err(error) = self.epoch(&mut state, batches, schedule) {
                 if matches!(error, Error::Stopped(_)) {
                     self.save(&state);
                     if state.position.epochs > 0 {
@@ -122,6 +133,14 @@ impl Session<'_> {
         if self.salvage.as_ref().is_none_or(|best| fitted.mrr > best.mrr) {
             self.salvage = Some(fitted);
         }
+    }
+
+    pub fn schedule(&self, run: Run, batches: &Batches) -> Schedule {
+        Schedule::new(run, self.plan, batches, self.probe.as_ref())
+    }
+
+    pub fn hyper(&self, Run { reg, relation_prediction, .. }: Run) -> Hyper {
+        Hyper { rate: self.rate, reg, relation_prediction }
     }
 
     pub fn tables(&self, dim: usize) -> Tables {
@@ -151,11 +170,10 @@ impl Session<'_> {
         Ok(state)
     }
 
-    fn epoch(&mut self, state: &mut State, schedule: Schedule) -> Result<()> {
+    fn epoch(&mut self, state: &mut State, batches: &Batches, schedule: Schedule) -> Result<()> {
         let (run, epoch, start) = (state.run, state.position.epochs + 1, Instant::now());
-        let stage = if run.is_trial { format!("trying reg {}", run.reg) } else { "training".into() };
-        let (hyper, mut operations) = (Hyper { reg: run.reg, ..self.hyper }, 0);
-        let batches = self.batches;
+        let stage = if run.is_trial { format!("trying {}", run.settings()) } else { "training".into() };
+        let (hyper, mut scores) = (self.hyper(run), 0);
         batches.epoch(&mut rng(self.seed, Stream::Batches, epoch), |batch, number| {
             if number < state.position.batches {
                 return Ok(());
@@ -165,21 +183,25 @@ impl Session<'_> {
             if self.saver.as_ref().is_some_and(Saver::is_due) {
                 self.save(state);
             }
-            operations += OPERATIONS_PER_SCORE * run.dim * batch.examples.len() * batch.candidates.ids.len();
+            scores += batch.examples.len() * batch.candidates.ids.len();
             state.position.batches += 1;
             state.trainer.step(batch, hyper)?;
             let looks =
                 state.position.batches.is_multiple_of(STEPS_PER_LOOK) || state.position.batches == batches.count();
             if looks && !state.trainer.take_loss()?.is_finite() { Err(Error::Diverged { epoch }) } else { Ok(()) }
         })?;
-        state.cost = (start.elapsed().as_secs_f64(), operations);
-        state.trainer.average(if self.averages { (3.0 / (epoch + 1) as f32).clamp(0.25, 1.0) } else { 1.0 })?;
+        state.cost = (start.elapsed().as_secs_f64(), scores);
+        state.trainer.average(if self.averages {
+            (3.0 / (epoch + 1) as f32).clamp(LEAST_AVERAGED, 1.0)
+        } else {
+            1.0
+        })?;
         (state.position.epochs, state.position.batches) = (epoch, 0);
         Ok(())
     }
 
     fn validate(&self, state: &mut State) -> Result<()> {
-        let (epoch, (seconds, operations)) = (state.position.epochs, state.cost);
+        let (epoch, (seconds, scores)) = (state.position.epochs, state.cost);
         let embedding = Embedding::new(self.cpu, self.graph, state.run.dim, state.trainer.averaged_weights()?);
         if !embedding.is_finite() {
             return Err(Error::Diverged { epoch });
@@ -191,7 +213,7 @@ impl Session<'_> {
         if let Some(mrr) = mrr {
             state.position.curve.push((epoch, mrr));
             if !state.run.is_trial {
-                self.observer.observe(Event::Epoch { epoch, seconds, operations, mrr });
+                self.observer.observe(Event::Epoch { epoch, seconds, scores, mrr });
             }
         }
         Ok(())

@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Checkpoint;
+use super::batches::Batches;
+use super::effort::Size;
 use super::tune::USUAL_REG;
+use super::{Checkpoint, Effort};
 use crate::control::{DeviceChoice, Error, Result, limits};
+use crate::graph::{Graph, Split};
 
 /// How an epoch is cut into batches. The loss is the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -18,12 +21,14 @@ pub enum Recipe {
     Paper,
 }
 
-/// Settings for training. What is `None` is chosen by the recipe or by the validation edges.
+/// Settings for training. What is `None` is chosen by the recipe, the effort or the validation edges.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrainOptions {
     /// How an epoch is cut into batches.
     pub recipe: Recipe,
+    /// How much time it may take.
+    pub effort: Effort,
     /// Complex numbers in a vector.
     pub dim: Option<usize>,
     /// λ, the weight of the N3 penalty.
@@ -36,7 +41,7 @@ pub struct TrainOptions {
     /// How many entities of a large kind each softmax samples beside its batch's tails; 0 takes them all.
     pub negatives: Option<usize>,
     /// The weight of predicting each triple's relation too.
-    pub relation_prediction: f32,
+    pub relation_prediction: Option<f32>,
     /// The share of all true edges that is assumed to be missing from what was given.
     pub missing: Option<f64>,
     /// Decides every random choice.
@@ -54,18 +59,20 @@ pub struct TrainOptions {
 impl TrainOptions {
     /// The settings, with the recipe's own for those that are left open.
     pub(crate) fn planned(&self) -> Summary {
-        let Self { recipe, relation_prediction, missing, seed, .. } = *self;
+        let Self { recipe, effort, missing, seed, .. } = *self;
+        let Size { dim, negatives, .. } = effort.plan().size;
         let (dim, rate, reg, negatives) = match recipe {
-            Recipe::Grouped => (256, 0.2, USUAL_REG, 2048),
+            Recipe::Grouped => (dim, 0.2, USUAL_REG, negatives),
             Recipe::Paper => (500, 0.1, 0.01, 0),
         };
         Summary {
             recipe,
+            effort,
             dim: self.dim.unwrap_or(dim),
             reg: self.reg.unwrap_or(reg),
             rate: self.rate.unwrap_or(rate),
             negatives: self.negatives.unwrap_or(negatives),
-            relation_prediction,
+            relation_prediction: self.relation_prediction.unwrap_or(0.0),
             missing,
             seed,
             epochs: 0,
@@ -76,9 +83,9 @@ impl TrainOptions {
         }
     }
 
-    /// Whether the regularisation is left to the validation edges.
-    pub(super) fn searches(&self) -> bool {
-        self.reg.is_none() && self.recipe == Recipe::Grouped
+    /// The batches of the real run, over the splits up to `learned`.
+    pub(super) fn batches<'a>(&self, graph: &'a Graph, learned: Split) -> Batches<'a> {
+        Batches::new(graph, learned, self.recipe, self.planned().negatives, self.effort.plan().size.draws)
     }
 
     /// Refuses settings that are out of range, and a device that is not there.
@@ -95,7 +102,7 @@ impl TrainOptions {
         require(self.reg.is_none_or(weight), "--reg", "a number, 0 or more")?;
         require(self.epochs != Some(0), "--epochs", "at least 1")?;
         require(self.rate.is_none_or(|rate| weight(rate) && rate > 0.0), "--learning-rate", "a number above 0")?;
-        require(weight(self.relation_prediction), "--relation-prediction", "a number, 0 or more")?;
+        require(self.relation_prediction.is_none_or(weight), "--relation-prediction", "a number, 0 or more")?;
         require(
             self.missing.is_none_or(|share| (0.0..1.0).contains(&share)),
             "--missing",
@@ -104,6 +111,11 @@ impl TrainOptions {
         require(
             self.recipe == Recipe::Grouped || self.negatives.is_none(),
             "--negatives",
+            "left out with `--recipe paper`",
+        )?;
+        require(
+            self.recipe == Recipe::Grouped || self.effort == Effort::Standard,
+            "--effort",
             "left out with `--recipe paper`",
         )?;
         self.device.open().map(drop)
@@ -115,6 +127,9 @@ impl TrainOptions {
 pub struct Summary {
     /// How epochs were cut into batches.
     pub recipe: Recipe,
+    /// How much time training was given.
+    #[serde(default)]
+    pub effort: Effort,
     /// Complex numbers in a vector.
     pub dim: usize,
     /// The weight of the N3 penalty.

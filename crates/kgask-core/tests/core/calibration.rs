@@ -70,7 +70,7 @@ fn a_relation_with_no_validation_edge_keeps_its_promise_too() {
 fn with_nothing_missing_nothing_is_predicted_though_the_model_can_be_tested() {
     let model = Model::train(pharmacology(), &TrainOptions { missing: Some(0.0), ..quick() }, SILENT).unwrap();
     assert_eq!(model.predicted_edges(&[], 0.0).unwrap().count(), 0);
-    assert!(model.evaluate_links(None, Default::default(), Default::default(), SILENT).unwrap().overall.mrr > 0.55);
+    assert!(model.evaluate_links(Default::default(), SILENT).unwrap().overall.mrr > 0.55);
 }
 
 #[test]
@@ -80,7 +80,5 @@ fn edges_that_kgask_held_out_inform_its_answers_but_not_their_own_test() {
         |split| graph.triples(split).map(|edge| embedding.score(edge)).sum::<f32>() / graph.edge_count(split) as f32;
     assert!(mean_score(Split::Valid) > 0.9 * mean_score(Split::Train));
     // Edges that were learned rank first almost always.
-    assert!(
-        PHARMACOLOGY.evaluate_links(None, Default::default(), Default::default(), SILENT).unwrap().overall.mrr < 0.85
-    );
+    assert!(PHARMACOLOGY.evaluate_links(Default::default(), SILENT).unwrap().overall.mrr < 0.85);
 }

@@ -76,7 +76,7 @@ fn model(bytes: &[u8]) {
     let Ok(model) = Model::load(FILE.path()) else { return };
     _ = (model.schema(), Audit::of(model.graph()), examples(model.graph()), model.graph().search("a", None, &[], 3));
     _ = (
-        model.evaluate_links(None, Default::default(), Default::default(), SILENT),
+        model.evaluate_links(Default::default(), SILENT),
         model.reliability(SILENT),
         model.predicted_edges(&[], 0.1).map(Iterator::count),
     );

@@ -47,7 +47,13 @@ static MECHANISMS: LazyLock<Model> = LazyLock::new(|| Model::train(mechanisms(0)
 
 #[test]
 fn paths_find_what_the_vectors_cannot_and_say_so() {
-    let mrr = |score| MECHANISMS.evaluate_links(None, score, Default::default(), SILENT).unwrap().overall.mrr;
+    let mrr = |score| {
+        MECHANISMS
+            .evaluate_links(kgask_core::rank::LinkEvaluation { score, ..Default::default() }, SILENT)
+            .unwrap()
+            .overall
+            .mrr
+    };
     assert!(mrr(Score::Model) > 0.8 && mrr(Score::Raw) < 0.6, "{} {}", mrr(Score::Model), mrr(Score::Raw));
     let treats = MECHANISMS.schema().relations.into_iter().find(|relation| relation.name == "treats").unwrap();
     assert!(treats.paths[0].pattern.contains("-binds->") && treats.paths[0].pattern.contains("<-has-"), "{treats:?}");

@@ -2,14 +2,14 @@
 
 use kgask_core::control::SILENT;
 use kgask_core::embedding::Embedding;
-use kgask_core::graph::{RawGraph, Split};
-use kgask_core::rank::link_metrics;
+use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
+use kgask_core::rank::{LinkEvaluation, Sampled, Score, link_metrics};
 use kgask_core::solve::Request;
-use kgask_core::train::{Recipe, TrainOptions};
+use kgask_core::train::{Effort, Recipe, TrainOptions};
 use kgask_core::{Error, Model};
 use rand::{Rng, SeedableRng};
 
-use crate::{PHARMACOLOGY, build, pharmacology, quick, raw, train};
+use crate::{Heard, PHARMACOLOGY, build, pharmacology, quick, raw, train};
 
 #[test]
 fn both_recipes_and_their_options_learn() {
@@ -17,17 +17,65 @@ fn both_recipes_and_their_options_learn() {
         quick(),
         TrainOptions { recipe: Recipe::Paper, ..quick() },
         TrainOptions { negatives: Some(20), ..quick() },
-        TrainOptions { relation_prediction: 1.0, ..quick() },
+        TrainOptions { relation_prediction: Some(1.0), ..quick() },
     ];
     for options in variants {
         let mrr = Model::train(pharmacology(), &options, SILENT)
             .unwrap()
-            .evaluate_links(None, Default::default(), Default::default(), SILENT)
+            .evaluate_links(Default::default(), SILENT)
             .unwrap()
             .overall
             .mrr;
         assert!(mrr > 0.55, "{options:?} reach {mrr}");
     }
+}
+
+#[test]
+fn an_effort_sets_what_the_options_leave_open() {
+    let run = |options: TrainOptions| {
+        let heard = Heard::default();
+        let summary = Model::train(pharmacology(), &options, &heard).unwrap().summary().clone();
+        assert!(heard.notes().starts_with("on this machine, the whole run should take about "));
+        assert!(summary.valid_mrr.unwrap() > 0.55);
+        (summary, heard.notes())
+    };
+    let (summary, notes) = run(TrainOptions { effort: Effort::Quick, ..TrainOptions::default() });
+    assert_eq!((summary.effort, summary.dim), (Effort::Quick, 96));
+    assert!(notes.contains("trial with reg") && !notes.contains("relation prediction"));
+
+    let thorough = TrainOptions { effort: Effort::Thorough, ..quick() };
+    let (summary, notes) = run(thorough.clone());
+    assert_eq!((summary.dim, summary.reg, summary.negatives), (16, 0.01, 8192));
+    assert!(notes.contains("trial with reg 0.01 and relation prediction 1"));
+    let (summary, notes) = run(TrainOptions { relation_prediction: Some(0.5), ..thorough });
+    assert!(summary.relation_prediction == 0.5 && !notes.contains("trial"));
+}
+
+#[test]
+fn a_sample_of_the_triples_has_an_interval_around_the_mrr_of_all() {
+    // Synthetic: entities link within groups of 20, and one of the two relations is symmetric.
+    let (mut random, mut edges) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), RawGraph::default());
+    for (head, tail) in (0..1000).flat_map(|head| (head / 20 * 20..head).map(move |tail| (head, tail))) {
+        let split = if random.random_bool(0.7) { Split::Train } else { Split::Test };
+        if random.random_bool(0.5) {
+            edges.add_edge(split, &format!("e{head}"), ["r", "s"][head % 2], &format!("e{tail}"));
+        }
+    }
+    let graph = Graph::build(edges, &GraphOptions { symmetric: vec!["s".into()], hold_out: None }, SILENT).unwrap();
+    let model = train(graph);
+    let evaluate = |sample| model.evaluate_links(LinkEvaluation { sample, ..Default::default() }, SILENT);
+    let all = evaluate(None).unwrap().overall;
+    let mut margins = Vec::new();
+    for size in [200, all.count * 9 / 10] {
+        let some = evaluate(Some(size)).unwrap();
+        let Sampled { of, mrr_interval: [low, high] } = some.sampled.unwrap();
+        assert_eq!((some.overall.count, of), (size, all.count));
+        assert!((low..=high).contains(&all.mrr), "{low} to {high} misses {}", all.mrr);
+        margins.push(high - low);
+    }
+    assert!((0.02..0.14).contains(&margins[0]) && margins[1] < margins[0] / 5.0, "{margins:?}");
+    assert!(evaluate(Some(all.count)).unwrap().sampled.is_none());
+    assert!(evaluate(Some(5)).unwrap_err().to_string().contains("at least 100"));
 }
 
 #[test]
@@ -38,7 +86,7 @@ fn with_no_options_training_stops_by_itself_and_keeps_its_best_epoch() {
     assert!(summary.calibrated && summary.curve.last().unwrap().0 < 300);
     assert!(
         (PHARMACOLOGY
-            .evaluate_links(None, kgask_core::rank::Score::Raw, Default::default(), SILENT)
+            .evaluate_links(LinkEvaluation { score: Score::Raw, ..Default::default() }, SILENT)
             .unwrap()
             .overall
             .mrr
@@ -75,9 +123,8 @@ fn the_smallest_graphs_work() {
 
 #[test]
 fn triples_with_unseen_entities_are_skipped_and_counted() {
-    let metrics = train(build(raw(&["a r b", "", "z r a; z r b; a r a"])))
-        .evaluate_links(None, Default::default(), Default::default(), SILENT)
-        .unwrap();
+    let metrics =
+        train(build(raw(&["a r b", "", "z r a; z r b; a r a"]))).evaluate_links(Default::default(), SILENT).unwrap();
     assert_eq!((metrics.unseen_entities, metrics.skipped, metrics.overall.count), (1, 2, 1));
 }
 

@@ -13,7 +13,7 @@ use kgask_core::fetch::DATASETS;
 use kgask_core::graph::Split;
 use kgask_core::rank;
 use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
-use kgask_core::train::Recipe;
+use kgask_core::train::{Effort, Recipe};
 
 use crate::output::Format;
 
@@ -143,10 +143,13 @@ pub struct Train {
     pub out: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// How much time to spend for how good a model
+    #[arg(long, value_enum, default_value_t)]
+    pub effort: Effort,
     /// How an epoch is cut into batches
     #[arg(long, value_enum, default_value_t, help_heading = "Tuning")]
     pub recipe: Recipe,
-    /// Complex numbers in a vector [default: 256]
+    /// Complex numbers in a vector [default: 96, 256 or 1000, by effort]
     #[arg(long, value_name = "N", help_heading = "Tuning")]
     pub dim: Option<usize>,
     /// The weight of the N3 penalty [default: found on the validation edges]
@@ -158,12 +161,12 @@ pub struct Train {
     /// Adagrad's learning rate [default: 0.2]
     #[arg(long, value_name = "X", help_heading = "Tuning")]
     pub learning_rate: Option<f32>,
-    /// Entities that a softmax samples from a large kind; 0 takes them all [default: 2048]
+    /// Entities that a softmax samples from a large kind; 0 takes them all [default: 512, 2048 or 8192, by effort]
     #[arg(long, value_name = "N", help_heading = "Tuning")]
     pub negatives: Option<usize>,
-    /// Also learn to predict each triple's relation, with this weight
-    #[arg(long, value_name = "X", default_value_t = 0.0, help_heading = "Tuning")]
-    pub relation_prediction: f32,
+    /// Also learn to predict each triple's relation, with this weight [default: 0, or found by `--effort thorough`]
+    #[arg(long, value_name = "X", help_heading = "Tuning")]
+    pub relation_prediction: Option<f32>,
     /// The share of all true edges that your files are assumed to lack [default: 0.2, or 0 with --test]
     #[arg(long, value_name = "X", help_heading = "Tuning")]
     pub missing: Option<f64>,
@@ -259,6 +262,9 @@ pub struct Eval {
     /// What to rank single edges by
     #[arg(long, value_enum, default_value_t, conflicts_with_all = ["queries", "calibration"])]
     pub score: rank::Score,
+    /// Rank only a random sample of this many edges, and give the MRR's interval
+    #[arg(long, value_name = "N", conflicts_with_all = ["queries", "calibration"])]
+    pub sample: Option<usize>,
     /// Where to rank single edges by their raw scores
     #[arg(long, value_enum, default_value_t)]
     pub device: DeviceChoice,

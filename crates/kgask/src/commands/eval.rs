@@ -1,6 +1,6 @@
 use kgask_core::control::DeviceChoice;
 use kgask_core::evaluate::QueryEvaluation;
-use kgask_core::rank::Metrics;
+use kgask_core::rank::{LinkEvaluation, Metrics};
 use kgask_core::read::Input;
 use kgask_core::solve::Solving;
 use kgask_core::{Error, Model};
@@ -54,7 +54,8 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
         });
         output::print(args.format, &result, &["above", "up_to", "predictions", "promised", "found", "ratio"], rows)?;
     } else {
-        let result = model.evaluate_links(args.split, args.score, args.device, console)?;
+        let options = LinkEvaluation { split: args.split, score: args.score, device: args.device, sample: args.sample };
+        let result = model.evaluate_links(options, console)?;
         let relations = result.relations.iter().map(|(name, metrics)| metrics_row(name, *metrics));
         output::print(
             args.format,

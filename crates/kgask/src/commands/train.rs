@@ -14,6 +14,7 @@ pub fn run(args: Train, console: &Console) -> Outcome {
         args;
     let options = TrainOptions {
         recipe,
+        effort: args.effort,
         dim,
         reg,
         epochs,

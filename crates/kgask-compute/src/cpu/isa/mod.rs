@@ -6,37 +6,29 @@ pub(crate) mod x86;
 
 use bytemuck::Pod;
 
-/// Proof that the CPU has an instruction set, with its matrix-product primitives.
+/// The primitives of a matrix product.
 ///
-/// Operands are *pairs* of numbers, because that is what the BF16 instruction multiplies. The f32 sets keep a pair in
-/// two lanes and add the lanes at the end, so one memory layout and one kernel serve all of them.
-pub(crate) trait Isa: Copy + Send + Sync {
+/// Operands are *pairs* of numbers, because that is what the BF16 and 16-bit integer instructions multiply. The f32 sets
+/// keep a pair in two lanes and add the lanes at the end, so one memory layout and one kernel serve all of them.
+pub(crate) trait Multiplier: Copy + Send + Sync {
     type Pair: Pod + Send + Sync;
-    /// f32 lanes.
     type Vector: Pod;
     /// Pairs in a vector.
     const LANES: usize;
     /// Vectors across a register tile.
     const VECTORS: usize;
-    /// Whether products round their operands to bf16.
+    /// Whether operands are rounded to 16 bits.
     const ROUNDS: bool = false;
+    /// Whether operands are integers, so that vectors must be scaled before they are paired.
+    const INTEGERS: bool = false;
 
-    /// Runs `work` with this set enabled. Only code inlined into it gains, hence all the `#[inline(always)]`.
-    fn enable<R>(self, work: impl FnOnce() -> R) -> R;
     fn pair(first: f32, second: f32) -> Self::Pair;
-    fn unpair(pair: Self::Pair) -> [f32; 2];
     fn splat(self, pair: Self::Pair) -> Self::Vector;
     /// Adds the dot product of each pair of `a` and `b` to `sum`.
     fn dot_add(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// # Safety
     /// `to` points to `LANES` numbers.
     unsafe fn store_sums(self, sum: Self::Vector, to: *mut f32);
-
-    /// The real and the imaginary parts of a vector of stored words.
-    fn widen(self, words: Self::Vector) -> [Self::Vector; 2];
-    /// a·b + sum in each lane, in f32.
-    fn add_products(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    fn sum_lanes(self, vector: Self::Vector) -> f32;
 
     #[inline(always)]
     fn zero(self) -> Self::Vector {
@@ -50,6 +42,28 @@ pub(crate) trait Isa: Copy + Send + Sync {
         // SAFETY: the caller's promise, and any bytes are a vector.
         unsafe { from.cast::<Self::Vector>().read_unaligned() }
     }
+}
+
+/// The operands of the products that give scores.
+pub(crate) type ScoringPair<I> = <<I as Isa>::Scorer as Multiplier>::Pair;
+
+/// Proof that the CPU has an instruction set. As a [`Multiplier`], it takes any numbers, and its vectors hold f32 lanes.
+pub(crate) trait Isa: Multiplier {
+    /// The fastest way to multiply queries by entities.
+    type Scorer: Multiplier;
+
+    fn scorer(self) -> Self::Scorer;
+    /// Runs `work` with this set enabled. Only code inlined into it gains, hence all the `#[inline(always)]`.
+    fn enable<R>(self, work: impl FnOnce() -> R) -> R;
+    fn unpair(pair: Self::Pair) -> [f32; 2];
+    /// A bit for each lane that is not 0.
+    fn nonzero_lanes(self, vector: Self::Vector) -> u64;
+
+    /// The real and the imaginary parts of a vector of stored words.
+    fn widen(self, words: Self::Vector) -> [Self::Vector; 2];
+    /// a·b + sum in each lane, in f32.
+    fn add_products(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sum_lanes(self, vector: Self::Vector) -> f32;
 
     /// a·b + c.
     #[inline(always)]
@@ -132,10 +146,10 @@ impl Cpu {
         }
     }
 
-    /// Whether matrix products round their operands to bf16.
+    /// Whether matrix products round their operands to 16 bits.
     pub fn rounds(self) -> bool {
         fn rounds<I: Isa>(_: I) -> bool {
-            I::ROUNDS
+            I::Scorer::ROUNDS
         }
         dispatch!(self, isa => rounds(isa))
     }
@@ -158,14 +172,22 @@ macro_rules! f32_pairs {
         }
 
         #[inline(always)]
-        fn unpair(pair: [f32; 2]) -> [f32; 2] {
-            pair
-        }
-
-        #[inline(always)]
         fn dot_add(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector {
             self.add_products(sum, a, b)
         }
     };
 }
 use f32_pairs;
+
+/// For a set that has no faster way to multiply than its own.
+macro_rules! scores_itself {
+    () => {
+        type Scorer = Self;
+
+        #[inline(always)]
+        fn scorer(self) -> Self {
+            self
+        }
+    };
+}
+use scores_itself;

@@ -3,23 +3,18 @@
 use bytemuck::cast;
 use wide::{f32x4, u32x4};
 
-use super::{Isa, f32_pairs};
+use super::{Isa, Multiplier, f32_pairs, scores_itself};
 
 const FUSES: bool = cfg!(target_arch = "aarch64");
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Portable;
 
-impl Isa for Portable {
+impl Multiplier for Portable {
     type Vector = f32x4;
     const LANES: usize = 2;
     const VECTORS: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
     f32_pairs!();
-
-    #[inline(always)]
-    fn enable<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
 
     #[inline(always)]
     fn splat(self, pair: [f32; 2]) -> f32x4 {
@@ -31,6 +26,25 @@ impl Isa for Portable {
         let lanes = sum.to_array();
         // SAFETY: the caller provides room for two numbers.
         unsafe { to.cast::<[f32; 2]>().write([lanes[0] + lanes[1], lanes[2] + lanes[3]]) }
+    }
+}
+
+impl Isa for Portable {
+    scores_itself!();
+
+    #[inline(always)]
+    fn enable<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
+    fn unpair(pair: [f32; 2]) -> [f32; 2] {
+        pair
+    }
+
+    #[inline(always)]
+    fn nonzero_lanes(self, vector: f32x4) -> u64 {
+        vector.simd_ne(f32x4::ZERO).to_bitmask().into()
     }
 
     #[inline(always)]
@@ -53,5 +67,21 @@ impl Isa for Portable {
     fn mul_add(a: f32, b: f32, c: f32) -> f32 {
         // Without the instruction, a fused multiply-add is a slow library call.
         if FUSES { a.mul_add(b, c) } else { a * b + c }
+    }
+}
+
+#[cfg(all(test, target_arch = "aarch64"))]
+mod tests {
+    use super::*;
+    use crate::cpu::product::TILE_ROWS;
+
+    #[test]
+    fn neon_fuses_and_fills_its_registers() {
+        // The square is 1 + 2⁻¹² + 2⁻²⁶, and only a fused operation keeps its last term.
+        let (near_one, rounded_square) = (1.0 + 2.0_f32.powi(-13), 1.0 + 2.0_f32.powi(-12));
+        let [near_one, minus_square] = [near_one, -rounded_square].map(f32x4::splat).map(std::hint::black_box);
+        assert_eq!(Portable.dot_add(minus_square, near_one, near_one), f32x4::splat(2.0_f32.powi(-26)));
+        // Of 32 registers, 24 hold sums, 4 the right operand and 1 the left.
+        assert_eq!(TILE_ROWS * Portable::VECTORS, 24);
     }
 }

@@ -8,7 +8,8 @@ use std::mem::transmute;
 
 use bytemuck::cast;
 
-use super::{Isa, f32_pairs};
+use super::{Isa, Multiplier, f32_pairs, scores_itself};
+use crate::cpu::math::ROUNDER;
 
 /// Declares a token that exists only on a CPU with the given features.
 macro_rules! token {
@@ -52,6 +53,12 @@ macro_rules! shared_methods {
 macro_rules! avx512_methods {
     () => {
         shared_methods!();
+        scores_itself!();
+
+        #[inline(always)]
+        fn nonzero_lanes(self, vector: __m512) -> u64 {
+            unsafe { _mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(vector, self.zero()).into() }
+        }
 
         #[inline(always)]
         fn widen(self, words: __m512) -> [__m512; 2] {
@@ -72,16 +79,73 @@ macro_rules! avx512_methods {
     };
 }
 
-impl Isa for Avx2 {
+impl Multiplier for Avx2 {
     type Vector = __m256;
     const LANES: usize = 4;
     const VECTORS: usize = 2;
     f32_pairs!();
-    shared_methods!();
 
     #[inline(always)]
     fn splat(self, pair: [f32; 2]) -> __m256 {
         unsafe { _mm256_castpd_ps(_mm256_set1_pd(cast(pair))) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_sums(self, sum: __m256, to: *mut f32) {
+        unsafe { _mm_storeu_ps(to, _mm_hadd_ps(_mm256_castps256_ps128(sum), _mm256_extractf128_ps::<1>(sum))) }
+    }
+}
+
+/// AVX2 multiplies twice as many 16-bit integers at a time as f32 numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2Integers(());
+
+impl Multiplier for Avx2Integers {
+    type Pair = u32;
+    type Vector = __m256i;
+    const LANES: usize = 8;
+    const VECTORS: usize = 2;
+    const ROUNDS: bool = true;
+    const INTEGERS: bool = true;
+
+    #[inline(always)]
+    fn pair(first: f32, second: f32) -> u32 {
+        (first + ROUNDER).to_bits() & 0xffff | (second + ROUNDER).to_bits() << 16
+    }
+
+    #[inline(always)]
+    fn splat(self, pair: u32) -> __m256i {
+        unsafe { _mm256_set1_epi32(pair.cast_signed()) }
+    }
+
+    #[inline(always)]
+    fn dot_add(self, sum: __m256i, a: __m256i, b: __m256i) -> __m256i {
+        unsafe { _mm256_add_epi32(sum, _mm256_madd_epi16(a, b)) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_sums(self, sum: __m256i, to: *mut f32) {
+        unsafe { _mm256_storeu_ps(to, _mm256_cvtepi32_ps(sum)) }
+    }
+}
+
+impl Isa for Avx2 {
+    type Scorer = Avx2Integers;
+    shared_methods!();
+
+    #[inline(always)]
+    fn scorer(self) -> Avx2Integers {
+        Avx2Integers(())
+    }
+
+    #[inline(always)]
+    fn unpair(pair: [f32; 2]) -> [f32; 2] {
+        pair
+    }
+
+    #[inline(always)]
+    fn nonzero_lanes(self, vector: __m256) -> u64 {
+        unsafe { _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_NEQ_UQ>(vector, self.zero())) as u64 }
     }
 
     #[inline(always)]
@@ -99,19 +163,22 @@ impl Isa for Avx2 {
         let [low, high]: [wide::f32x4; 2] = cast(vector);
         (low + high).reduce_add()
     }
-
-    #[inline(always)]
-    unsafe fn store_sums(self, sum: __m256, to: *mut f32) {
-        unsafe { _mm_storeu_ps(to, _mm_hadd_ps(_mm256_castps256_ps128(sum), _mm256_extractf128_ps::<1>(sum))) }
-    }
 }
 
 impl Isa for Avx512 {
+    avx512_methods!();
+
+    #[inline(always)]
+    fn unpair(pair: [f32; 2]) -> [f32; 2] {
+        pair
+    }
+}
+
+impl Multiplier for Avx512 {
     type Vector = __m512;
     const LANES: usize = 8;
     const VECTORS: usize = 4;
     f32_pairs!();
-    avx512_methods!();
 
     #[inline(always)]
     fn splat(self, pair: [f32; 2]) -> __m512 {
@@ -128,22 +195,25 @@ impl Isa for Avx512 {
 }
 
 impl Isa for Avx512Bf16 {
+    avx512_methods!();
+
+    #[inline(always)]
+    fn unpair(pair: u32) -> [f32; 2] {
+        crate::entities::parts(pair)
+    }
+}
+
+impl Multiplier for Avx512Bf16 {
     type Pair = u32;
     type Vector = __m512;
     const LANES: usize = 16;
     const VECTORS: usize = 4;
     const ROUNDS: bool = true;
-    avx512_methods!();
 
     /// Rounds to nearest with integer arithmetic, which needs no shuffle to interleave two vectors.
     #[inline(always)]
     fn pair(first: f32, second: f32) -> u32 {
         first.to_bits().wrapping_add(0x8000) >> 16 | second.to_bits().wrapping_add(0x8000) & 0xffff_0000
-    }
-
-    #[inline(always)]
-    fn unpair(pair: u32) -> [f32; 2] {
-        crate::entities::parts(pair)
     }
 
     #[inline(always)]

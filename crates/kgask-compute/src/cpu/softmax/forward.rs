@@ -2,28 +2,29 @@
 
 use super::{HALF_PANEL, Shape, Target, Tile, Worker, cells_in_panel};
 use crate::cpu::adagrad::Table;
-use crate::cpu::isa::Isa;
+use crate::cpu::isa::{Isa, ScoringPair};
 use crate::cpu::math::{exp, greater};
-use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack};
+use crate::cpu::product::{Left, PANEL, TILE_ROWS, apply_units, multiply, pack, pack_vector};
 
-pub(super) struct Pass<'a, P> {
+pub(super) struct Pass<'a, I: Isa> {
     pub shape: Shape,
     pub table: &'a Table,
     pub targets: &'a [Target<'a>],
-    pub query_columns: &'a [P],
+    pub query_columns: &'a [ScoringPair<I>],
+    pub query_units: &'a [[f32; PANEL]],
     /// The rows to fetch from memory meanwhile.
     pub likely_next: &'a [u32],
 }
 
-impl<P: bytemuck::Pod> Pass<'_, P> {
+impl<I: Isa> Pass<'_, I> {
     #[inline(always)]
-    pub fn run<I: Isa<Pair = P>>(&self, isa: I, tile: &mut Tile<P>, worker: &mut Worker) {
+    pub fn run(&self, isa: I, tile: &mut Tile<I::Pair>, worker: &mut Worker) {
         let (count, half) = (tile.ids.len(), self.shape.width / 2);
         let candidates = worker.candidates.scratch(count * half);
-        let mut greatest_bits = 0;
+        let (mut units, mut greatest_bits) = (Vec::with_capacity(count), 0);
         for (&id, pairs) in tile.ids.iter().zip(candidates.chunks_exact_mut(half)) {
             let row = self.table.row(id);
-            pack::<I>(&row[..half], &row[half..], pairs);
+            units.push(pack_vector::<I::Scorer>(row, pairs));
             for weight in row {
                 greatest_bits = greatest_bits.max(weight.abs().to_bits());
             }
@@ -34,9 +35,12 @@ impl<P: bytemuck::Pod> Pass<'_, P> {
         let mut upcoming = self.likely_next.iter();
         let rows_per_pause = TILE_ROWS.div_ceil(self.shape.panels);
         for (panel, queries) in self.query_columns.chunks_exact(half * PANEL).enumerate() {
-            multiply(isa, Left::rows(candidates, half), queries, scores, PANEL, || {
+            multiply(isa.scorer(), Left::rows(candidates, half), queries, scores, PANEL, || {
                 upcoming.by_ref().take(rows_per_pause).for_each(|&id| I::prefetch(self.table.row(id)));
             });
+            for (line, &unit) in scores.as_chunks_mut::<PANEL>().0.iter_mut().zip(&units) {
+                apply_units::<I::Scorer>(line, unit, &self.query_units[panel]);
+            }
             for (line, bias) in scores.as_chunks_mut::<PANEL>().0.iter_mut().zip(tile.bias) {
                 for score in line {
                     *score += bias;

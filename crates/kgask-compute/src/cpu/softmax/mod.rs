@@ -4,31 +4,36 @@
 //!
 //! 1. [`forward`] scores a tile and keeps e^(score − the tile's maximum), with the maxima and sums.
 //! 2. The maxima and sums of all tiles give each query's log-sum-exp.
-//! 3. [`backward`] rescales the tile to the gradient of the scores, multiplies it out to the gradients of the queries
-//!    and the candidates, and takes the Adagrad step on the candidates.
+//! 3. The tile is rescaled to the *slopes*, which are the gradient of the scores. They give the gradients of the queries
+//!    and the candidates, and the candidates take their Adagrad step. [`exact`] multiplies out all slopes, and
+//!    [`thinned`] only a sample of them.
 //!
-//! Tiles depend on the problem alone, and gradients are summed across tiles as integers, so the result does not depend
-//! on the number of threads or on which takes what.
+//! Tiles depend on the problem alone, and sums across tiles are of integers or in a fixed order, so the result does not
+//! depend on the number of threads or on which takes what.
 
-mod backward;
+mod exact;
 mod forward;
+mod slopes;
+mod thinned;
 
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use self::slopes::Slopes;
 use crate::cpu::adagrad::Table;
 use crate::cpu::aligned::Aligned;
-use crate::cpu::isa::{Isa, vectorized};
+use crate::cpu::isa::{Isa, ScoringPair, vectorized};
 use crate::cpu::math::{exp, greater};
-use crate::cpu::product::{PANEL, TILE_ROWS, pack_across_panels, set_column};
-use crate::trainer::{Candidates, Target};
+use crate::cpu::product::{PANEL, TILE_ROWS, pack_columns};
+use crate::trainer::{Candidates, Target, Thinning};
 
 pub(crate) struct Problem<'a> {
     /// One row of the table's width for each target.
     pub queries: &'a [f32],
     pub targets: &'a [Target<'a>],
     pub candidates: Candidates<'a>,
+    pub thinning: Option<Thinning>,
     /// The weight of a candidate's N3 penalty for each time that it is a label.
     pub reg: f32,
     pub rate: f32,
@@ -83,7 +88,7 @@ impl Shape {
     }
 }
 
-/// What [`forward`] leaves for [`backward`].
+/// What [`forward`] leaves for the gradients.
 struct Tile<'a, P> {
     ids: &'a [u32],
     bias: &'a [f32],
@@ -118,6 +123,7 @@ pub(crate) struct Workspace {
     positions: Vec<u32>,
     query_columns: Aligned<u8>,
     query_rows: Aligned<u8>,
+    samples: Vec<thinned::Sample>,
     exps: Aligned<u8>,
     statistics: Aligned<u8>,
 }
@@ -134,8 +140,7 @@ impl Workspace {
 
         let workers = &mut self.workers[..threads];
         let query_columns = self.query_columns.scratch(padded * shape.width / 2);
-        let query_rows = self.query_rows.scratch(padded * shape.width / 2);
-        pack_queries(isa, problem.queries, shape, query_columns, query_rows);
+        let query_units = &pack_queries(isa, problem.queries, shape, query_columns);
         let exps = self.exps.scratch(ids.len() * padded / 2).chunks_mut(shape.tile * padded / 2);
         let statistics = self.statistics.scratch(tile_count * 2 * padded).chunks_mut(2 * padded);
         let mut tiles = Vec::with_capacity(tile_count);
@@ -147,29 +152,22 @@ impl Workspace {
 
         share_out(workers, tiles.iter_mut().enumerate(), |worker, (at, tile)| {
             let likely_next = ids.chunks(shape.tile).nth(at + threads).unwrap_or_default();
-            let pass = forward::Pass { shape, table, targets: problem.targets, query_columns, likely_next };
+            let pass =
+                forward::Pass { shape, table, targets: problem.targets, query_columns, query_units, likely_next };
             vectorized!(isa, pass.run(isa, tile, worker));
         });
 
         let log_sums = vectorized!(isa, log_sum_exp::<I>(&tiles, padded));
-        let greatest_weight = tiles.iter().fold(f32::MIN_POSITIVE.sqrt(), |most, tile| most.max(tile.greatest_weight));
-        let mut weights: Vec<f32> = problem.targets.iter().map(Target::weight).collect();
-        weights.resize(padded, 0.0);
-        // A query's gradient is its weight times a difference of two means of candidates, which bounds it.
-        let units: Vec<f32> = weights.iter().map(|weight| weight * greatest_weight / backward::FULL_SCALE).collect();
+        let slopes = Slopes { shape, problem, tiles: &tiles, log_sums: &log_sums };
+        match problem.thinning {
+            None => exact::descend(isa, slopes, table, workers, &mut self.query_rows, query_gradient),
+            Some(thinning) => {
+                thinned::descend(isa, slopes, thinning, table, workers, &mut self.samples, query_gradient)
+            }
+        }
 
-        let gradient_len = padded * shape.width;
-        workers.par_iter_mut().for_each(|worker| worker.query_gradient.scratch(gradient_len).fill(0_i32));
-        let starts: Vec<u32> = tiles.iter().map(|tile| tile.ids[0]).collect();
-        let pass = backward::Pass { shape, problem, query_rows, weights: &weights, log_sums: &log_sums, units: &units };
-        share_out(workers, tiles.iter().zip(table.shards(&starts)), |worker, (tile, mut shard)| {
-            vectorized!(isa, pass.run(isa, tile, &mut shard, worker));
-        });
-        let parts: Vec<&[i32]> =
-            workers.iter_mut().map(|worker| &*worker.query_gradient.scratch(gradient_len)).collect();
-        backward::gather_query_gradient(isa, &parts, &units, shape.width, query_gradient);
-
-        let normalisers: f64 = weights.iter().zip(&log_sums).map(|(weight, log_sum)| f64::from(weight * log_sum)).sum();
+        let normaliser = |(target, log_sum): (&Target, &f32)| f64::from(target.weight() * log_sum);
+        let normalisers: f64 = problem.targets.iter().zip(&log_sums).map(normaliser).sum();
         normalisers - tiles.iter().map(|tile| tile.label_scores).sum::<f64>()
     }
 
@@ -213,27 +211,15 @@ fn share_out<J>(workers: &mut [Worker], jobs: impl Iterator<Item = J> + Send, wo
     });
 }
 
-/// Packs the queries as right operands: one to a column for the scores, two to a line for the candidates' gradient.
-fn pack_queries<I: Isa>(isa: I, queries: &[f32], shape: Shape, columns: &mut [I::Pair], rows: &mut [I::Pair]) {
-    let (zeros, half) = (vec![0.0; shape.width], shape.width / 2);
-    let query = |at: usize| queries.get(at * shape.width..(at + 1) * shape.width).unwrap_or(&zeros);
-    let pack_columns = || {
-        columns.par_chunks_mut(half * PANEL).enumerate().for_each(|(at, panel)| {
-            for column in 0..PANEL {
-                let (re, im) = query(at * PANEL + column).split_at(half);
-                set_column(panel, column, re.iter().zip(im).map(|(&re, &im)| I::pair(re, im)));
-            }
-        })
+/// Packs the queries one to a column, pads the last panel with zeros, and returns each panel's units.
+fn pack_queries<I: Isa>(isa: I, queries: &[f32], shape: Shape, columns: &mut [ScoringPair<I>]) -> Vec<[f32; PANEL]> {
+    let zeros = vec![0.0; shape.width];
+    let panels = columns.par_chunks_mut(shape.width / 2 * PANEL).zip(queries.par_chunks(shape.width * PANEL));
+    let pack = |(panel, queries): (&mut [ScoringPair<I>], &[f32])| {
+        let padded = queries.chunks_exact(shape.width).chain(std::iter::repeat(&zeros[..])).take(PANEL);
+        vectorized!(isa, pack_columns::<I::Scorer>(padded, panel))
     };
-    let pack_rows = || {
-        vectorized!(isa, {
-            for line in 0..shape.panels * HALF_PANEL {
-                let first = line / HALF_PANEL * PANEL + line % HALF_PANEL;
-                pack_across_panels::<I>(query(first), query(first + HALF_PANEL), line, rows);
-            }
-        })
-    };
-    rayon::join(pack_rows, pack_columns);
+    panels.map(pack).collect()
 }
 
 #[inline(always)]

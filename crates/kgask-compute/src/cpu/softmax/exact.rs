@@ -1,34 +1,72 @@
-//! The second pass over a tile: both gradients, and the candidates' update.
+//! The exact gradients of a softmax, by two more matrix products, and the candidates' update.
 
 use rayon::prelude::*;
 
-use super::{HALF_PANEL, Problem, Shape, Tile, Worker, cells_in_panel};
+use super::slopes::Slopes;
+use super::{HALF_PANEL, Shape, Tile, Worker, share_out};
 use crate::complex::add_n3_gradient;
-use crate::cpu::adagrad::Shard;
+use crate::cpu::adagrad::{Shard, Table};
+use crate::cpu::aligned::Aligned;
 use crate::cpu::isa::{Isa, vectorized};
-use crate::cpu::math::{exp, greater};
+use crate::cpu::math::greater;
 use crate::cpu::product::{Left, PANEL, TILE_ROWS, multiply, pack, pack_across_panels};
 
 /// The integer that stands for a query's weight times the greatest entry of a candidate. Gradients reach twice that.
-pub(super) const FULL_SCALE: f32 = (1 << 29) as f32;
+const FULL_SCALE: f32 = (1 << 29) as f32;
 
 /// Candidates that are updated together: few enough that their rows stay in cache from prefetch to update.
 const GROUP: usize = 8 * TILE_ROWS;
 
-pub(super) struct Pass<'a, P> {
-    pub shape: Shape,
-    pub problem: &'a Problem<'a>,
-    pub query_rows: &'a [P],
-    /// For each query: the weight of its loss, its log-sum-exp, and the value of 1 in its integer gradient.
-    pub weights: &'a [f32],
-    pub log_sums: &'a [f32],
-    pub units: &'a [f32],
+/// Updates the candidates, and writes the gradient of the queries.
+pub(super) fn descend<I: Isa>(
+    isa: I,
+    slopes: Slopes<I::Pair>,
+    table: &mut Table,
+    workers: &mut [Worker],
+    query_rows: &mut Aligned<u8>,
+    query_gradient: &mut [f32],
+) {
+    let Slopes { shape, problem, tiles, .. } = slopes;
+    let gradient_len = shape.padded_queries() * shape.width;
+    let query_rows = query_rows.scratch(gradient_len / 2);
+    rayon::join(
+        || vectorized!(isa, pack_query_rows::<I>(problem.queries, shape, query_rows)),
+        || workers.par_iter_mut().for_each(|worker| worker.query_gradient.scratch(gradient_len).fill(0_i32)),
+    );
+    // A query's gradient is its weight times a difference of two means of candidates, which bounds it.
+    let greatest_weight = tiles.iter().fold(f32::MIN_POSITIVE.sqrt(), |most, tile| most.max(tile.greatest_weight));
+    let units: Vec<f32> = problem.targets.iter().map(|target| target.weight() * greatest_weight / FULL_SCALE).collect();
+
+    let pass = Pass { slopes, query_rows, units: &units };
+    share_out(workers, tiles.iter().zip(table.shards(&slopes.first_ids())), |worker, (tile, mut shard)| {
+        vectorized!(isa, pass.run(isa, tile, &mut shard, worker));
+    });
+    let parts: Vec<&[i32]> = workers.iter_mut().map(|worker| &*worker.query_gradient.scratch(gradient_len)).collect();
+    gather_query_gradient(isa, &parts, &units, shape.width, query_gradient);
+}
+
+/// Packs the queries two to a line, as the right operand of the candidates' gradient.
+#[inline(always)]
+fn pack_query_rows<I: Isa>(queries: &[f32], shape: Shape, rows: &mut [I::Pair]) {
+    let zeros = vec![0.0; shape.width];
+    let query = |at: usize| queries.get(at * shape.width..(at + 1) * shape.width).unwrap_or(&zeros);
+    for line in 0..shape.panels * HALF_PANEL {
+        let first = line / HALF_PANEL * PANEL + line % HALF_PANEL;
+        pack_across_panels::<I>(query(first), query(first + HALF_PANEL), line, rows);
+    }
+}
+
+struct Pass<'a, P> {
+    slopes: Slopes<'a, P>,
+    query_rows: &'a [P],
+    /// For each query, the value of 1 in its integer gradient.
+    units: &'a [f32],
 }
 
 impl<P: bytemuck::Pod> Pass<'_, P> {
     #[inline(always)]
-    pub fn run<I: Isa<Pair = P>>(&self, isa: I, tile: &Tile<P>, shard: &mut Shard, worker: &mut Worker) {
-        let Shape { width, panels, .. } = self.shape;
+    fn run<I: Isa<Pair = P>>(&self, isa: I, tile: &Tile<P>, shard: &mut Shard, worker: &mut Worker) {
+        let Slopes { shape: Shape { width, panels, .. }, problem, .. } = self.slopes;
         let (count, depth) = (tile.ids.len(), panels * HALF_PANEL);
         let lines = count.div_ceil(2);
         let slopes = worker.block.scratch::<f32>(2 * lines * PANEL);
@@ -36,7 +74,9 @@ impl<P: bytemuck::Pod> Pass<'_, P> {
         let by_query = worker.by_query.scratch::<P>(panels * lines * PANEL);
         let by_candidate = worker.by_candidate.scratch::<P>(count * depth);
         for (panel, by_query) in by_query.chunks_exact_mut(lines * PANEL).enumerate() {
-            self.score_gradient::<I>(tile, panel, slopes);
+            let (own, padding) = slopes.split_at_mut(count * PANEL);
+            self.slopes.write::<I>(tile, panel, own, |probabilities| probabilities);
+            padding.fill(0.0);
             for (two, pairs) in slopes.as_chunks::<{ 2 * PANEL }>().0.iter().zip(by_query.as_chunks_mut::<PANEL>().0) {
                 pack::<I>(&two[..PANEL], &two[PANEL..], pairs);
             }
@@ -45,10 +85,7 @@ impl<P: bytemuck::Pod> Pass<'_, P> {
             }
         }
 
-        let mut label_weights = vec![0.0; count];
-        for cell in &tile.marks.labels {
-            label_weights[cell.candidate as usize] += self.problem.targets[cell.query as usize].share;
-        }
+        let label_weights = self.slopes.label_weights(tile);
         let candidates = worker.candidates.scratch::<P>(lines * width);
         for (group, (ids, left)) in tile.ids.chunks(GROUP).zip(by_candidate.chunks(GROUP * depth)).enumerate() {
             let gradients = worker.gradients.scratch::<f32>(ids.len() * width);
@@ -65,9 +102,9 @@ impl<P: bytemuck::Pod> Pass<'_, P> {
             let rows = ids.iter().zip(gradients.chunks_exact_mut(width)).zip(&label_weights[group * GROUP..]);
             for ((&id, gradient), &label_weight) in rows {
                 if label_weight > 0.0 {
-                    add_n3_gradient(shard.row(id), self.problem.reg * label_weight, gradient);
+                    add_n3_gradient(shard.row(id), problem.reg * label_weight, gradient);
                 }
-                shard.descend::<I>(id, gradient, self.problem.rate);
+                shard.descend::<I>(id, gradient, problem.rate);
             }
         }
 
@@ -75,37 +112,13 @@ impl<P: bytemuck::Pod> Pass<'_, P> {
         let totals = worker.query_gradient.scratch::<i32>(panels * PANEL * width);
         let block = worker.block.scratch::<f32>(PANEL * PANEL);
         for (panel, totals) in totals.chunks_exact_mut(PANEL * width).enumerate() {
-            let queries = PANEL.min(self.problem.targets.len() - panel * PANEL);
+            let queries = PANEL.min(problem.targets.len() - panel * PANEL);
             let left = Left::transposed(&by_query[panel * lines * PANEL..], queries);
             for (right, totals) in candidates.chunks_exact(lines * PANEL).zip(totals.chunks_exact_mut(PANEL * PANEL)) {
                 let mut upcoming = totals.chunks(TILE_ROWS * PANEL);
                 multiply(isa, left, right, block, PANEL, || I::prefetch(upcoming.next().unwrap_or_default()));
                 add_as_integers(block, &self.units[panel * PANEL..][..queries], totals);
             }
-        }
-    }
-
-    /// Writes weight·softmax − share·[is a label] as `[candidate][query]`, and zeros past the last candidate.
-    #[inline(always)]
-    fn score_gradient<I: Isa<Pair = P>>(&self, tile: &Tile<P>, panel: usize, slopes: &mut [f32]) {
-        let count = tile.ids.len();
-        let mut scales = [0.0; PANEL];
-        let statistics = self.weights.iter().zip(&*tile.maxima).zip(self.log_sums).skip(panel * PANEL);
-        for (scale, ((weight, most), log_sum)) in scales.iter_mut().zip(statistics) {
-            *scale = weight * exp::<I>(most - log_sum);
-        }
-        let exps = tile.exps[panel * count * HALF_PANEL..][..count * HALF_PANEL].as_chunks::<HALF_PANEL>().0;
-        for (line, pairs) in slopes.as_chunks_mut::<PANEL>().0.iter_mut().zip(exps) {
-            let pairs = *pairs;
-            for query in 0..HALF_PANEL {
-                let [first, second] = I::unpair(pairs[query]);
-                line[query] = first * scales[query];
-                line[query + HALF_PANEL] = second * scales[query + HALF_PANEL];
-            }
-        }
-        slopes[count * PANEL..].fill(0.0);
-        for (cell, at) in cells_in_panel(&tile.marks.labels, panel) {
-            slopes[at] -= self.problem.targets[cell.query as usize].share;
         }
     }
 }
@@ -126,7 +139,7 @@ fn add_as_integers(block: &[f32], units: &[f32], totals: &mut [i32]) {
 }
 
 /// Adds up the workers' integer gradients into one row of numbers for each query.
-pub(super) fn gather_query_gradient<I: Isa>(isa: I, parts: &[&[i32]], units: &[f32], width: usize, out: &mut [f32]) {
+fn gather_query_gradient<I: Isa>(isa: I, parts: &[&[i32]], units: &[f32], width: usize, out: &mut [f32]) {
     out.par_chunks_mut(PANEL * width).enumerate().for_each(|(panel, rows)| {
         vectorized!(isa, {
             for (query, row) in rows.chunks_exact_mut(width).enumerate() {

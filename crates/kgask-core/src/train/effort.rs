@@ -1,0 +1,76 @@
+//! How much time training spends for how good a model.
+
+use serde::{Deserialize, Serialize};
+
+/// How much time training may take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Effort {
+    /// For a first look: short vectors, and an early stop.
+    Quick,
+    /// Nearly the best ranks.
+    #[default]
+    Standard,
+    /// The best ranks, for several times the time and memory: long vectors, and a wider search for settings.
+    Thorough,
+}
+
+/// How large a run's vectors and softmaxes are.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub dim: usize,
+    /// How many entities of a large kind a softmax samples; 0 for all.
+    pub negatives: usize,
+    /// How many candidates the gradient of a large softmax is estimated from.
+    pub draws: usize,
+}
+
+/// What an effort stands for.
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    /// The size of the real run, where the user leaves it open.
+    pub size: Size,
+    /// The factor by which validation MRR must grow to count as progress.
+    pub progress: f64,
+    /// About how many epochs a run then takes.
+    pub usual_epochs: usize,
+    /// The size of the short runs that try settings.
+    pub trial_size: Size,
+    /// A trial gets as many epochs as it takes to compute this many scores.
+    pub trial_scores: usize,
+    /// The weights of relation prediction that are tried, for as long as each beats the last.
+    pub relation_predictions: &'static [f32],
+}
+
+impl Effort {
+    pub(super) fn plan(self) -> Plan {
+        let small = Size { dim: 64, negatives: 512, draws: 32 };
+        match self {
+            Self::Quick => Plan {
+                size: Size { dim: 96, ..small },
+                progress: 1.025,
+                usual_epochs: 10,
+                trial_size: Size { dim: 32, ..small },
+                trial_scores: 300_000_000,
+                relation_predictions: &[],
+            },
+            Self::Standard => Plan {
+                size: Size { dim: 256, negatives: 2048, draws: 96 },
+                progress: 1.007,
+                usual_epochs: 18,
+                trial_size: small,
+                trial_scores: 600_000_000,
+                relation_predictions: &[],
+            },
+            Self::Thorough => Plan {
+                size: Size { dim: 1000, negatives: 8192, draws: 256 },
+                progress: 1.001,
+                usual_epochs: 22,
+                trial_size: Size { dim: 128, negatives: 2048, draws: 96 },
+                trial_scores: 3_000_000_000,
+                relation_predictions: &[1.0, 4.0],
+            },
+        }
+    }
+}
