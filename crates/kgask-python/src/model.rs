@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use kgask_core::control::Output;
-use kgask_core::graph::{Direction};
+use kgask_core::graph::Direction;
 use kgask_core::model::{Destination, Vectors};
 use kgask_core::query::EntityLists;
 use kgask_core::read::{EdgeRows, Input, Source};

@@ -172,9 +172,9 @@ impl<'a> CpuScan<'a> {
         visit: impl Fn(&mut S, usize, &mut Scores) -> T + Sync,
     ) -> (Vec<T>, Vec<S>) {
         // More rows at once stream the candidates less often, and need more memory for their scores.
-        const SCORES_AT_ONCE: usize = 1 << 21;
+        const SCORES_AT_ONCE: usize = 1 << 22;
         let (dim, stride) = (self.entities.dim, self.candidates.len().next_multiple_of(PANEL));
-        let at_once = (SCORES_AT_ONCE / stride / TILE_ROWS).clamp(4, 8) * TILE_ROWS;
+        let at_once = (SCORES_AT_ONCE / stride / TILE_ROWS).clamp(4, 16) * TILE_ROWS;
         let panels: &[ScoringPair<I>] = bytemuck::cast_slice(&self.packed.panels);
         let share = rows.len().div_ceil(rayon::current_num_threads()).max(TILE_ROWS);
         let (results, states): (Vec<Vec<T>>, Vec<S>) = (rows.par_chunks(share).enumerate())
@@ -191,7 +191,11 @@ impl<'a> CpuScan<'a> {
                         }
                         let left = Left::rows(&queries[..rows.len() * dim], dim);
                         for (at, panel) in panels.chunks_exact(dim * PANEL).enumerate() {
-                            multiply(isa.scorer(), left, panel, &mut scores[at * PANEL..], stride, || ());
+                            let next = panels.chunks_exact(dim * PANEL).nth(at + 1).unwrap_or_default();
+                            let mut upcoming = next.chunks(panel.len().div_ceil(rows.len().div_ceil(TILE_ROWS)));
+                            multiply(isa.scorer(), left, panel, &mut scores[at * PANEL..], stride, || {
+                                I::prefetch(upcoming.next().unwrap_or_default())
+                            });
                         }
                     });
                     for ((row, scores), unit) in rows.iter().zip(scores.chunks_exact_mut(stride)).zip(units) {
