@@ -11,7 +11,7 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
     drop(std::panic::take_hook());
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().expect("it is the first pool");
     let name = std::env::var("KGASK_FUZZ").unwrap_or_default();
-    hostile::TARGETS.iter().find(|target| target.0 == name).expect("KGASK_FUZZ is query, model or reader").1
+    hostile::TARGETS.iter().find(|target| target.0 == name).expect("KGASK_FUZZ is query, model, reader or settings").1
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));

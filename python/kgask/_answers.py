@@ -17,7 +17,7 @@ class Entity:
     """An entity in a proof.
 
     `degree` is its number of edges, and `degree_percentile` how many in a hundred of its kind have fewer. `variable` is
-    the one that it is the value of.
+    the one that it is the value of. `properties` are the other columns of its row in a node file.
     """
 
     id: str
@@ -26,6 +26,7 @@ class Entity:
     degree: int
     variable: str | None = None
     degree_percentile: int = 0
+    properties: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -51,6 +52,9 @@ class Edge:
     A predicted edge has the probability `by_degree` that degrees alone would give it. Its logit is `base_logit`, plus
     the weights of its `reasons`, plus the `other_weight` of those that were not asked for. If no path has weight,
     `nearest` holds the known edges that are most like it.
+
+    A known edge has the other columns of its rows as `properties`, with a list where its rows differ. If it has several
+    rows, `records` holds each.
     """
 
     head: Entity
@@ -65,6 +69,8 @@ class Edge:
     base_logit: float | None = None
     other_weight: float | None = None
     nearest: list["Edge"] = field(default_factory=list, repr=False)
+    properties: dict[str, Any] = field(default_factory=dict)
+    records: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
 
 @dataclass(slots=True)
@@ -130,6 +136,7 @@ class Answer:
     all_proofs: float | None = None
     lift: float | None = None
     degree_percentile: int = 0
+    properties: dict[str, Any] = field(default_factory=dict)
 
 
 class Answers(Tabular, Sequence[Answer]):

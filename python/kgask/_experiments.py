@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kgask import _inputs, _native
 from kgask._cuda import Device
-from kgask._inputs import GraphOptions, ManyRows, Path, Queries, Query, Triple
+from kgask._inputs import GraphOptions, ManyRows, Path, Queries, Query, Triple, TableOptions
 from kgask._model import METRICS, Model, load
 from kgask._progress import job
 from kgask._table import Summary, Table
@@ -82,9 +82,11 @@ def split(
     entities: Iterable[object] | None = None,
     seed: int = 0,
     nodes: "ManyRows | None" = None,
-    columns: Sequence[str | int] | None = None,
+    symmetric: str | Iterable[str] = (),
+    properties: str | Iterable[str] = "none",
     out: Path | None = None,
     force: bool = False,
+    **options: "Unpack[TableOptions]",
 ) -> Splits:
     """Divides edges as `kgask split` does. With `out`, a folder, it writes the files too.
 
@@ -96,7 +98,8 @@ def split(
     if entities is not None and not chosen:
         raise SettingError("entities: the list is empty")
     settings = _inputs.to_json({"shares": shares, "by": by, "relation": relation, "entities": chosen, "seed": seed})
-    sources = _inputs.sources(edges, {"nodes": nodes, "columns": columns})
+    _inputs.check_names(options, TableOptions)
+    sources = _inputs.sources(edges, {"nodes": nodes, "symmetric": symmetric, "properties": properties, **options})
     with job(progress=False) as running:
         return Splits(*_native.split(running, sources, settings, None if out is None else (out, force)))
 

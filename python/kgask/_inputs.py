@@ -21,14 +21,22 @@ Rows: TypeAlias = "Path | pandas.DataFrame | polars.DataFrame | Iterable[Sequenc
 ManyRows: TypeAlias = "Rows | Sequence[Rows]"
 
 
-class GraphOptions(TypedDict, total=False):
+class TableOptions(TypedDict, total=False):
+    """How a table of edges is read."""
+
+    columns: Sequence[str | int] | None
+    relation_name: str | None
+    where: str | None
+
+
+class GraphOptions(TableOptions, total=False):
     """What makes up a graph besides its edges."""
 
     nodes: "ManyRows | None"
     valid: "Rows | None"
     test: "Rows | None"
     symmetric: str | Iterable[str]
-    columns: Sequence[str | int] | None
+    properties: str | Iterable[str]
 
 
 class MethodOptions(TypedDict, total=False):
@@ -137,21 +145,46 @@ def request_json(options: Mapping[str, Any], allowed: Any = AskOptions, **more: 
     return to_json(request)
 
 
-def three_columns(columns: Sequence[str | int] | None) -> list[str] | None:
-    if columns is not None and (isinstance(columns, str) or len(set(columns)) != 3 or len(columns) != 3):
-        raise SettingError("columns: give three different ones, for the head, the relation and the tail")
-    return None if columns is None else list(map(str, columns))
+def object_json(value: Mapping[Any, Any]) -> str:
+    """A dictionary in a cell, as a file would hold it."""
+    return json.dumps(
+        {str(key): part for key, part in value.items()},
+        default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part),
+        ensure_ascii=False,
+        skipkeys=True,
+    )
 
 
-def rows(name: str, source: Any, chosen: list[str] | None = None) -> _native.Rows:
-    """A path, a pandas or Polars frame, PyKEEN's triples, or rows that are tuples or dictionaries."""
+def reading_json(options: Mapping[str, Any]) -> str:
+    """The options that say how tables of edges are read."""
+    columns = options.get("columns")
+    if isinstance(columns, str):
+        raise SettingError("columns: give a list, of those for the head, the relation and the tail")
+    return to_json(
+        {
+            "columns": [] if columns is None else list(map(str, columns)),
+            "relation_name": options.get("relation_name"),
+            "where": options.get("where"),
+            "properties": texts(options.get("properties", "all")),
+        }
+    )
+
+
+def rows(name: str, source: Any) -> _native.Rows:
+    """A path, a pandas, Polars or Arrow table, PyKEEN's triples, or rows that are tuples or dictionaries."""
     if is_path(source):
         return _native.Rows.at(source)
     if hasattr(source, "get_column"):
         names = None if source.columns[:1] in (["column_0"], ["column_1"]) else source.columns
-        return _native.Rows.of_columns(name, names, source.width, lambda at: source.to_series(at).to_list(), chosen)
+        return _native.Rows.of_columns(name, names, source.width, lambda at: source.to_series(at).to_list())
     if hasattr(source, "iloc"):
-        return pandas_rows(name, source, chosen)
+        return pandas_rows(name, source)
+    if hasattr(source, "num_columns") and hasattr(source, "schema"):
+        return _native.Rows.of_columns(
+            name, source.schema.names, source.num_columns, lambda at: source.column(at).to_pylist()
+        )
+    if isinstance(source, Mapping):
+        raise InputError(f"{name}: a dictionary could hold rows or columns; make a data frame or a list of it", name)
     listed: list[Any]
     if isinstance(source, Table):
         names, listed = source.columns, source.rows
@@ -171,10 +204,10 @@ def rows(name: str, source: Any, chosen: list[str] | None = None) -> _native.Row
                 else f"this row has {len(row)} fields, and the first {width}"
             )
             raise InputError(f"{name}, line {line}: {cause}", name, line)
-    return _native.Rows.of_columns(name, names, width, lambda at: map(itemgetter(at), listed), chosen)
+    return _native.Rows.of_columns(name, names, width, lambda at: map(itemgetter(at), listed))
 
 
-def pandas_rows(name: str, frame: Any, chosen: list[str] | None) -> _native.Rows:
+def pandas_rows(name: str, frame: Any) -> _native.Rows:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
     names = list(map(str, frame.columns)) if any(isinstance(column, str) for column in frame.columns) else None
@@ -182,22 +215,18 @@ def pandas_rows(name: str, frame: Any, chosen: list[str] | None) -> _native.Rows
     def column(at: int) -> Any:
         return frame.iloc[:, at].astype(object).to_numpy(na_value=None).tolist()
 
-    return _native.Rows.of_columns(name, names, frame.shape[1], column, chosen)
+    return _native.Rows.of_columns(name, names, frame.shape[1], column)
 
 
-def many_rows(name: str, source: Any, chosen: list[str] | None = None) -> list[_native.Rows]:
+def many_rows(name: str, source: Any) -> list[_native.Rows]:
     is_many = (
         isinstance(source, list | tuple) and source and all(is_path(it) or hasattr(it, "columns") for it in source)
     )
-    return [rows(name, part, chosen) for part in (source if is_many else [] if source is None else [source])]
+    return [rows(name, part) for part in (source if is_many else [] if source is None else [source])]
 
 
 def sources(edges: Any, options: Mapping[str, Any]) -> _native.Sources:
-    columns = three_columns(options.get("columns"))
-    valid, test = (
-        None if options.get(name) is None else rows(name, options[name], columns) for name in ("valid", "test")
-    )
+    reading = reading_json(options)
+    valid, test = (None if options.get(name) is None else rows(name, options[name]) for name in ("valid", "test"))
     nodes = many_rows("nodes", options.get("nodes"))
-    return _native.Sources(
-        many_rows("edges", edges, columns), valid, test, nodes, columns, texts(options.get("symmetric", ()))
-    )
+    return _native.Sources(many_rows("edges", edges), valid, test, nodes, reading, texts(options.get("symmetric", ())))

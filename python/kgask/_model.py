@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, overload
 from kgask import _inputs, _native
 from kgask._answers import NO_ANSWERS, Answers, Batch
 from kgask._cuda import Device
-from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows
+from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows, TableOptions
 from kgask._parallel import SavedModel, ask_saved, in_order
 from kgask._progress import job, reporting, warn
 from kgask._table import Summary, Table
@@ -232,18 +232,21 @@ class Model:
         assert self._saved
         return self._saved
 
-    def score(self, triples: Rows, *, columns: Sequence[str | int] | None = None) -> Table:
+    def score(self, triples: Rows, **options: "Unpack[TableOptions]") -> Table:
         """Each triple's `score` (1 if it is `known`, else its probability) and `raw` ComplEx score, or its `error`.
+
+        The other columns of `triples` follow, as text.
 
         >>> model.score([("imatinib", "targets", "ABL1"), ("imatinib", "targets", "CFTR")]).column("known")
         [True, False]
         """
-        chosen = _inputs.three_columns(columns)
-        scored = json.loads(self._native.score(_inputs.rows("triples", triples, chosen), chosen))
+        _inputs.check_names(options, TableOptions)
+        headings, as_json = self._native.score(_inputs.rows("triples", triples), _inputs.reading_json(options))
+        scored = json.loads(as_json)
         if failed := [row for row in scored if row["error"]]:
             first = f"the first is in line {failed[0]['line']}: {failed[0]['error']}"
             warn(f"{len(failed)} of {len(scored)} triples have no score; {first}")
-        return Table.of(["head", "relation", "tail", "score", "known", "raw", "error"], scored)
+        return Table.of(headings, scored)
 
     def search(self, text: str, *, kind: str | None = None, top: int = 10) -> Table:
         """The entities whose name, synonym or id is most like `text`, typos and all.

@@ -50,9 +50,10 @@ def train(
 ) -> Model:
     """Learns a model from edges. What is not set is chosen on validation edges.
 
-    `edges`, `nodes`, `valid` and `test` each take a path, a pandas or Polars frame, or rows of tuples or dictionaries.
-    Columns are found as in a file, and `columns` names those of the head, the relation and the tail. The other options
-    are those of `kgask train`. With `out`, the model is saved there, and training keeps checkpoints to `resume` from.
+    `edges`, `nodes`, `valid` and `test` each take a path, a pandas, Polars or Arrow table, or rows of tuples or
+    dictionaries. Columns are found as in a file, and `columns` names those of the head, the relation and the tail. The
+    other options are those of `kgask train`.
+    With `out`, the model is saved there, and training keeps checkpoints to `resume` from.
 
     >>> rows = [(f"drug {n}", "binds", f"protein {n % 7 + step}") for n in range(400) for step in range(3)]
     >>> kgask.train(rows, dim=16, progress=False)

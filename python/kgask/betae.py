@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from kgask._experiments import graph_of
 from kgask._inputs import GraphOptions, ManyRows, Path, Queries, Query, Triple, quote
 from kgask._model import Model
-from kgask._progress import job
+from kgask._progress import job, warn
 from kgask.errors import InputError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -46,7 +46,11 @@ SHAPES: dict[Any, str] = {
     ((ONE, NOT_ONE), ("r",)): "inp",
     (TWO, NOT_ONE): "pin",
     (("e", ("r", "r", "n")), ONE): "pni",
+    ("e", ("r", "r", "r", "r")): "4p",
+    (ONE, ONE, ONE, ONE): "4i",
 }
+# The unions again, written with negations.
+DE_MORGAN = [((NOT_ONE, NOT_ONE), ("n",)), ((NOT_ONE, NOT_ONE), ("n", "r"))]
 CONTAINERS = {("collections", "defaultdict"): defaultdict} | {
     ("builtins", it.__name__): it for it in (set, frozenset, list, dict)
 }
@@ -54,7 +58,7 @@ CONTAINERS = {("collections", "defaultdict"): defaultdict} | {
 
 @dataclass
 class Benchmark:
-    """The edges of each split, each in its forward direction, and the queries of the 14 standard shapes."""
+    """The edges of each split, each in its forward direction, and the queries of the 14 standard shapes, 4p and 4i."""
 
     train: list[Triple] = field(repr=False)
     valid: list[Triple] = field(repr=False)
@@ -138,6 +142,9 @@ class Reader:
         by_structure, easy, hard = (
             unpickled(self.folder / f"{split}-{name}.pkl") for name in ("queries", "easy-answers", "hard-answers")
         )
+        for key, unread in by_structure.items():
+            if key not in SHAPES and key not in DE_MORGAN and unread:
+                warn(f"{path}: left out the queries of the shape {key!r}, which kgask does not know")
         try:
             for key, shape in SHAPES.items():
                 for query in sorted(by_structure.get(key, ())):
@@ -161,7 +168,7 @@ class Reader:
 def read(folder: Path) -> Benchmark:
     """Reads a benchmark without running any code from its pickles.
 
-    The De Morgan shapes, which repeat the unions, are skipped.
+    The De Morgan shapes, which repeat the unions, are skipped. Any other shape that is left out gives a warning.
     """
     root = pathlib.Path(folder)
     ids, names = (

@@ -2,10 +2,14 @@
 
 export type Lists = Record<string, string[]>;
 
-export interface Entity { id: string; name: string; kind: string; degree: number; degree_percentile: number; variable?: string }
+type Value = string | number;
+export type Properties = Record<string, Value | Value[]>;
+
+export interface Entity { id: string; name: string; kind: string; degree: number; degree_percentile: number; variable?: string; properties?: Properties }
 export interface Reason { pattern: string; clause?: string; weight: number; count: number; peers?: number; paths: Edge[][] }
 export interface Edge {
   type: "edge"; score: number; known: boolean; no_data: boolean; relation: string; alias?: string; head: Entity; tail: Entity;
+  properties?: Properties; records?: Properties[];
   by_degree?: number; reasons?: Reason[]; base_logit?: number; other_weight?: number; nearest?: Edge[];
 }
 export interface Operator { type: "and" | "or" | "not"; score: number; children: Proof[]; note?: string }

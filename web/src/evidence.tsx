@@ -4,6 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answer, api, type Entity, type Lists, type Place, type Proof } from "./api";
 import { NameField } from "./name-field";
 import { ProofGraph } from "./proof-graph";
+import { PropertyList } from "./properties";
 import { Reasons } from "./reasons";
 import { useRemote } from "./remote";
 import { SourceLink } from "./sources";
@@ -50,9 +51,10 @@ export function Evidence({ query, lists, entity, isPicked, place, onChoose }: Pr
           <h2>{answer.name} <SourceLink id={answer.id} /></h2>
           <p role="status">{verdict(answer)}</p>
           <p class="note">
-            It has {counted(answer.degree, "edge")}, more than {answer.degree_percentile}% of its kind.
+            It has {counted(answer.degree, "edge")}{answer.degree_percentile > 0 && `, more than ${answer.degree_percentile}% of its kind`}.
             {answer.lift !== undefined && ` Its predicted edges are ${showFactor(answer.lift)} times as likely as degrees alone would make them.`}
           </p>
+          <PropertyList records={[answer.properties]} />
           <ProofGraph answer={answer} />
           <ol class="proofs" aria-label="Proofs">
             {answer.proofs.map((proof) => (
@@ -79,6 +81,7 @@ function Part({ proof }: { proof: Proof }) {
       <li>
         <Named entity={proof.head} /> {verb({ name: proof.relation, alias: proof.alias })} <Named entity={proof.tail} />{" "}
         <span class={proof.known ? "tag" : "tag predicted"}>{status(proof)}</span> {between.slice(-1).map(({ id }) => <SourceLink id={id} />)}
+        <PropertyList records={proof.records ?? [proof.properties]} />
         <Reasons edge={proof} />
       </li>
     );

@@ -67,11 +67,11 @@ pub fn answers(out: &mut impl Write, title: &str, result: &Answers) -> io::Resul
         let group = answer.group.map(|group| format!("  [group {group}]")).unwrap_or_default();
         let lift = answer.lift.map(|lift| format!(", lift {}", show_factor(lift))).unwrap_or_default();
         let (name, score, degree) = (&entity.name, show_score(*score), counted(entity.degree, "edge"));
-        let percentile = entity.degree_percentile;
-        writeln!(
-            out,
-            "{rank:>4} {name}  {score}{sum}{lift}  ({id}{degree}, more than {percentile}% of its kind){group}"
-        )?;
+        let percentile = match entity.degree_percentile {
+            0 => String::new(),
+            percentile => format!(", more than {percentile}% of its kind"),
+        };
+        writeln!(out, "{rank:>4} {name}  {score}{sum}{lift}  ({id}{degree}{percentile}){group}")?;
         write_proofs(out, &answer.proofs, 7)?;
     }
     remarks(result).iter().try_for_each(|remark| writeln!(out, "  * {remark}"))

@@ -35,13 +35,22 @@ pub struct SplitOptions {
     pub relation: Option<String>,
     /// If given, the test edges are all those of the relation that touch these ids or names.
     pub entities: Vec<String>,
+    /// Relations that hold both ways, so that an edge and its mirror stay together even by triple.
+    pub symmetric: Vec<String>,
     /// Decides every random choice.
     pub seed: u64,
 }
 
 impl Default for SplitOptions {
     fn default() -> Self {
-        Self { shares: [70.0, 10.0, 20.0], by: Unit::Pair, relation: None, entities: Vec::new(), seed: 0 }
+        Self {
+            shares: [70.0, 10.0, 20.0],
+            by: Unit::Pair,
+            relation: None,
+            entities: Vec::new(),
+            symmetric: Vec::new(),
+            seed: 0,
+        }
     }
 }
 
@@ -86,16 +95,27 @@ impl RawGraph {
     pub fn split(&mut self, options: &SplitOptions, observer: &dyn Observer) -> Result<SplitCounts> {
         options.check()?;
         let mut edges = self.renumber();
-        let only = options.relation.as_deref().map(|name| self.relation_named(name)).transpose()?;
+        let only = options.relation.as_deref().map(|name| self.relation_named("--relation", name)).transpose()?;
         let chosen = self.chosen(&options.entities, observer)?;
         let is_divided = |edge: &Triple| only.is_none_or(|only| edge.relation == only);
         let is_chosen = |edge: &Triple| is_divided(edge) && (chosen[edge.head.index()] || chosen[edge.tail.index()]);
 
-        let mut grouped = edges.clone();
-        if options.by == Unit::Pair {
-            grouped.par_sort_by_key(|edge| edge.pair());
+        for name in &options.symmetric {
+            let name = self.relations.text(self.relation_named("--symmetric", name)?.0).to_owned();
+            if !self.symmetric.contains(&name) {
+                self.symmetric.push(name);
+            }
         }
-        let groups = grouped.chunk_by(|a, b| options.by == Unit::Pair && a.pair() == b.pair());
+        let names = (0..self.relations.count() as u32).map(|id| self.relations.text(id));
+        let is_symmetric: Vec<bool> = names.map(|name| self.symmetric.iter().any(|it| it == name)).collect();
+        let unit = |edge: &Triple| match options.by {
+            Unit::Pair => Triple { relation: RelationId(0), ..*edge.min(&edge.mirrored()) },
+            Unit::Triple if is_symmetric[edge.relation.index()] => *edge.min(&edge.mirrored()),
+            Unit::Triple => *edge,
+        };
+        let mut grouped = edges.clone();
+        grouped.par_sort_by_key(|edge| unit(edge).key());
+        let groups = grouped.chunk_by(|a, b| unit(a) == unit(b));
         let mut groups: Vec<&[Triple]> = groups.filter(|group| group.iter().any(is_divided)).collect();
         groups.shuffle(&mut rng(options.seed, Stream::Split, 0));
         let (cold, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| group.iter().any(is_chosen));
@@ -150,12 +170,12 @@ impl RawGraph {
         }
     }
 
-    fn relation_named(&self, wanted: &str) -> Result<RelationId> {
+    pub(crate) fn relation_named(&self, option: &'static str, wanted: &str) -> Result<RelationId> {
         let names = || (0..self.relations.count() as u32).map(|id| self.relations.text(id));
-        let by_alias = || names().position(|name| self.aliases.get(name) == Some(&wanted));
+        let by_alias = || names().position(|name| self.aliases.get(name).is_some_and(|alias| alias == wanted));
         let unknown = || format!("no relation is called {wanted:?}{}", closest(wanted, names()));
         let found = names().position(|name| name == wanted).or_else(by_alias);
-        found.map(|id| RelationId(id as u32)).ok_or_else(|| Error::setting("--relation", unknown()))
+        found.map(|id| RelationId(id as u32)).ok_or_else(|| Error::setting(option, unknown()))
     }
 
     /// For each entity, whether it has one of these ids or names.

@@ -132,7 +132,7 @@ pub fn split<'py>(
     settings: &str,
     out: Option<(PathBuf, bool)>,
 ) -> Outcome<Vec<Bound<'py, PyList>>> {
-    let settings: SplitOptions = options(settings)?;
+    let settings = SplitOptions { symmetric: sources.symmetric.clone(), ..options(settings)? };
     settings.check()?;
     let folder = out.map(|(folder, replace)| SplitFolder::new(&folder, replace)).transpose()?;
     let raw = job.run(py, |observer| {

@@ -8,7 +8,7 @@ use kgask_core::graph::Direction;
 use kgask_core::model::{Destination, Vectors};
 use kgask_core::query::EntityLists;
 use kgask_core::read::{EdgeRows, Input, Source};
-use kgask_core::solve::Request;
+use kgask_core::solve::{Request, ScoredTriple};
 use kgask_core::train::TrainOptions;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -115,9 +115,13 @@ impl Model {
         })
     }
 
-    fn score(&self, py: Python, triples: &Rows, columns: Option<[String; 3]>) -> Outcome<String> {
+    fn score(&self, py: Python, triples: &Rows, reading: &str) -> Outcome<(Vec<String>, String)> {
+        let reading = options(reading)?;
         Job::default().run(py, |observer| {
-            Ok(json(&self.0.score_all(EdgeRows::new(triples.open()?, columns.as_ref())?, &observer.stop())?))
+            let rows = EdgeRows::new(triples.open()?, &reading)?;
+            let headings =
+                ScoredTriple::COLUMNS.map(String::from).into_iter().chain(ScoredTriple::other_headings(&rows));
+            Ok((headings.collect(), json(&self.0.score_all(rows, &observer.stop())?)))
         })
     }
 

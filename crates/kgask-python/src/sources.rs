@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use kgask_core::read::{self, Frame, Input, Source};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyFloat, PyList, PySet, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyFloat, PyList, PySet, PyString, PyTuple};
+
+use crate::convert::options;
+use crate::errors::Outcome;
 
 /// A file, or a table in memory.
 #[pyclass(frozen, from_py_object)]
@@ -37,7 +40,9 @@ fn text(value: &Bound<PyAny>) -> PyResult<String> {
     } else if let Ok(number) = value.cast::<PyFloat>() {
         Some(number.value()).filter(|number| !number.is_nan()).map(|number| number.to_string()).unwrap_or_default()
     } else if value.is_instance_of::<PyBytes>() {
-        value.call_method0("decode")?.extract()?
+        value.call_method1("decode", ("utf-8", "backslashreplace"))?.extract()?
+    } else if value.is_instance_of::<PyDict>() {
+        value.py().import("kgask._inputs")?.call_method1("object_json", (value,))?.extract()?
     } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() || value.is_instance_of::<PySet>() {
         value.try_iter()?.map(|part| text(&part?)).collect::<PyResult<Vec<_>>>()?.join("|")
     } else if value.hasattr("ndim")? && value.hasattr("tolist")? {
@@ -54,20 +59,13 @@ impl Rows {
         Self(Arc::new(Place::File(path)))
     }
 
-    /// `column(i)` gives the values of column i. It is called only for those that can matter.
+    /// `column(i)` gives the values of column i.
     #[staticmethod]
-    fn of_columns(
-        name: &str,
-        headings: Option<Vec<String>>,
-        width: usize,
-        column: &Bound<PyAny>,
-        chosen: Option<[String; 3]>,
-    ) -> PyResult<Self> {
+    fn of_columns(name: &str, headings: Option<Vec<String>>, width: usize, column: &Bound<PyAny>) -> PyResult<Self> {
         let mut frame = Frame::new(name, headings);
         for at in 0..width {
-            let is_needed = frame.needs_next(chosen.as_ref());
             frame.add_column();
-            for value in is_needed.then(|| column.call1((at,))?.try_iter()).transpose()?.into_iter().flatten() {
+            for value in column.call1((at,))?.try_iter()? {
                 let value = value?;
                 match value.cast::<PyString>() {
                     Ok(string) => frame.push(string.to_str()?),
@@ -95,10 +93,10 @@ impl Sources {
         valid: Option<Rows>,
         test: Option<Rows>,
         nodes: Vec<Rows>,
-        columns: Option<[String; 3]>,
+        reading: &str,
         symmetric: Vec<String>,
-    ) -> Self {
-        Self { rows: read::Sources { edges, valid, test, nodes, columns }, symmetric }
+    ) -> Outcome<Self> {
+        Ok(Self { rows: read::Sources { edges, valid, test, nodes, options: options(reading)? }, symmetric })
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::pairs::Pairs;
 use super::symmetry::{is_hardly_mirrored, is_mostly_mirrored, one_way_evidence};
 use crate::control::{Observer, counted, grouped, some};
-use crate::graph::{Graph, Relation, RelationId, Split};
+use crate::graph::{Graph, Relation, RelationId, Split, stands_for_no_number};
 
 /// A split leaks, to a degree that shows in its metrics, from this share of its pairs.
 const LEAKING_SHARE: f64 = 0.01;
@@ -20,6 +20,7 @@ const LEAKING_SHARE: f64 = 0.01;
 pub enum Topic {
     Duplicates,
     SelfLoops,
+    Placeholders,
     SimilarRelations,
     MostlyMirrored,
     StoredOneWay,
@@ -55,6 +56,12 @@ pub(crate) fn warn(findings: &[Finding], observer: &dyn Observer) {
     findings.iter().filter(|finding| finding.changes_results).for_each(|finding| observer.warn(finding.to_string()));
 }
 
+/// Whether it is a word for a missing value, or a prefix with such a word or nothing after it, as `Gene::` is.
+fn is_placeholder(id: &str) -> bool {
+    let local = id.rsplit(':').next().unwrap_or(id);
+    local.is_empty() || stands_for_no_number(local) || ["?", "--", "#N/A", "<NA>"].contains(&local)
+}
+
 pub(crate) fn findings(graph: &Graph) -> Vec<Finding> {
     from_pairs(graph, &Pairs::of(graph))
 }
@@ -83,6 +90,19 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
         false,
         fact,
         "These relations may predict an entity for itself; remove the loops if they are mistakes.",
+    );
+
+    let names = graph.relations().map(|(_, relation)| relation.name.as_str());
+    let texts = graph.entities().map(|entity| graph.id(entity)).chain(names);
+    let mut placeholders: Vec<String> = texts.filter(|text| is_placeholder(text)).map(|text| format!("{text:?}")).collect();
+    placeholders.sort_unstable();
+    placeholders.dedup();
+    add(
+        !placeholders.is_empty(),
+        Topic::Placeholders,
+        true,
+        format!("Some ids or relations look like placeholders for a missing value: {}.", some(&placeholders)),
+        "Each joins rows that have nothing in common; leave those rows out, as with --where 'tail != \"NULL\"'.",
     );
 
     let mut by_spelling: BTreeMap<String, Vec<&str>> = BTreeMap::new();

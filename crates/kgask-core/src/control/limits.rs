@@ -8,6 +8,10 @@ pub const ID_BYTES: usize = 10_000;
 pub const EDGES: usize = 1_000_000_000;
 /// Relations in a graph.
 pub const RELATIONS: usize = 20_000;
+/// Properties of edges, and of entities.
+pub const PROPERTIES: usize = 1000;
+/// Bytes that either take once they are compressed. They must fit a 32-bit offset.
+pub const PROPERTY_BYTES: usize = 4_000_000_000;
 /// Complex numbers in a vector.
 pub const DIM: usize = 4096;
 /// Bytes in a query.

@@ -7,6 +7,7 @@ mod output;
 mod settings;
 mod stop;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 pub use device::{DeviceChoice, cpu, look_for_cuda_in};
@@ -143,6 +144,12 @@ pub(crate) fn some(items: &[String]) -> String {
     let more =
         items.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {} more", grouped(more)));
     items[..items.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
+}
+
+/// The text, with an apostrophe before it if a spreadsheet would run it as a formula.
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula = text.starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
 /// The word for one of an option's choices, as users type it.

@@ -2,7 +2,7 @@
 
 use super::lookup::{Derived, closest};
 use super::sort::sort_distinct;
-use super::{Edges, Graph, RawGraph, Relation, Split, Triple, hold_out, kinds};
+use super::{Edges, Graph, RawGraph, Relation, Split, Triple, hold_out, kinds, names};
 use crate::control::{Error, Observer, Result, counted, grouped};
 
 /// How to make a graph of the edges.
@@ -48,11 +48,18 @@ impl Graph {
         intake.duplicates -= splits.iter().map(Vec::len).sum::<usize>();
 
         let mut symmetric = symmetric_relations(&splits[0], &names, &options.symmetric)?;
-        symmetric.iter_mut().zip(&names).for_each(|(symmetric, name)| *symmetric |= raw.symmetric.contains(name));
+        symmetric
+            .iter_mut()
+            .zip(&names)
+            .for_each(|(symmetric, name)| *symmetric |= raw.symmetric.iter().any(|it| it == name));
+        let one_way = |triple: Triple| {
+            if symmetric[triple.relation.index()] { triple.min(triple.mirrored()) } else { triple }
+        };
+        let mut edge_properties = std::mem::take(&mut raw.edge_properties);
+        edge_properties
+            .hand_over(|it| Some(one_way(Triple::owning(it).renumbered(&entity_places, &relation_places)).owner()));
+        let edge_properties = edge_properties.finish()?;
         if symmetric.contains(&true) {
-            let one_way = |triple: Triple| {
-                if symmetric[triple.relation.index()] { triple.min(triple.mirrored()) } else { triple }
-            };
             for triples in &mut splits {
                 triples.iter().for_each(|triple| intake.merged[triple.relation.index()] += 1);
                 rewrite(triples, &one_way);
@@ -70,8 +77,9 @@ impl Graph {
         let mut relations: Vec<Relation> = (names.iter().zip(&symmetric))
             .map(|(&name, &symmetric)| Relation {
                 name: name.into(),
-                alias: raw.aliases.get(name).map(|&alias| alias.into()),
+                alias: raw.aliases.get(name).cloned(),
                 symmetric,
+                hierarchy: raw.hierarchies.iter().any(|it| it == name),
                 self_loops: false,
                 counts: [0; 3],
                 ranges: [0; 2],
@@ -87,7 +95,17 @@ impl Graph {
         }
         let nodes: Vec<_> = ids.iter().map(|&id| raw.nodes.get(id)).collect();
         check_nodes(&raw, &ids, nodes.iter().position(Option::is_none), nodes.iter().flatten().count(), observer)?;
+        let mut entity_of_node = vec![None; raw.nodes.len()];
+        for (entity, node) in (0..).zip(&nodes) {
+            if let Some(node) = node {
+                entity_of_node[node.owner()[0] as usize] = Some([entity, 0, 0]);
+            }
+        }
+        raw.node_properties.hand_over(|[node, ..]| entity_of_node[node as usize]);
         let mut graph = Self {
+            edge_properties,
+            entity_properties: std::mem::take(&mut raw.node_properties).finish()?,
+            edgeless: names::edgeless_nodes(&raw.nodes, &ids, &nodes),
             ids: ids.iter().collect(),
             labels: nodes
                 .iter()

@@ -82,8 +82,13 @@ impl Graph {
         let mut found = self.by_label().get(&lowered).cloned().unwrap_or_default();
         narrow(&mut found, |entity| ends.iter().all(|&end| self.fits(entity, end)));
         narrow(&mut found, |entity| self.name(entity).to_lowercase() == lowered);
+        if found.iter().all(|&entity| self.kind(entity) == self.kind(found[0])) {
+            // Orthologues, such as TP53 and Tp53, differ only in their letter case.
+            narrow(&mut found, |entity| self.name(entity) == text.trim());
+        }
         match (&found[..], ends) {
-            ([] | [_], _) => Ok(found.pop()),
+            ([], _) => Ok(None),
+            (&[only], _) => self.check_not_edgeless(text.trim(), only).map(|()| Some(only)),
             (_, &[end]) if !self.is_name_at(text, end) => {
                 let mut kinds: Vec<&str> = found.iter().map(|&entity| self.kind(entity)).collect();
                 kinds.sort_unstable();

@@ -1,13 +1,17 @@
 //! The knowledge graph: entities, relations, kinds, and the edges of each split.
 
 mod array;
+mod biolink;
 mod build;
+mod condition;
 mod edges;
 mod fuzzy;
 mod hold_out;
 mod ids;
 mod kinds;
 mod lookup;
+mod names;
+mod properties;
 mod raw;
 mod sort;
 mod write;
@@ -15,12 +19,17 @@ mod write;
 pub use array::{Array, Lists, Strings};
 pub use build::GraphOptions;
 pub(crate) use build::Intake;
+pub use condition::Condition;
+pub(crate) use condition::flag;
 pub use edges::{EdgeRow, Edges, Split};
 pub(crate) use hold_out::{FEWEST_USEFUL, Remaining, remove};
 pub(crate) use ids::Pair;
 pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
 pub(crate) use lookup::closest;
 pub use lookup::{Match, Matched};
+pub(crate) use names::EdgelessNodes;
+pub use properties::{Properties, Property, Value, Values};
+pub(crate) use properties::{RawProperties, merged, stands_for_no_number};
 pub use raw::{Interner, Node, RawGraph};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +44,9 @@ pub struct Relation {
     pub alias: Option<String>,
     /// Whether r(a, b) and r(b, a) are one edge.
     pub symmetric: bool,
+    /// Whether it was declared to lead from a term to a broader one.
+    #[serde(default)]
+    pub hierarchy: bool,
     /// Whether some edge that is learned from joins an entity to itself. If none does, none is predicted.
     pub self_loops: bool,
     /// Distinct edges in the training, validation and test splits.
@@ -70,6 +82,9 @@ pub struct Graph {
     /// Ascending lists of entities, and the kinds that make up each but for its strays.
     pub(crate) ranges: Lists<EntityId>,
     pub(crate) range_kinds: Vec<RangeKinds>,
+    pub(crate) edge_properties: Properties,
+    pub(crate) entity_properties: Properties,
+    pub(crate) edgeless: EdgelessNodes,
     pub(crate) derived: lookup::Derived,
     pub(crate) intake: Intake,
 }
@@ -103,6 +118,17 @@ impl Graph {
     /// The name of the entity's kind.
     pub fn kind(&self, entity: EntityId) -> &str {
         &self.kind_names[self.kinds[entity.index()] as usize]
+    }
+
+    /// What the node files say of the entity besides its names and kind.
+    pub fn properties(&self, entity: EntityId) -> Values {
+        merged(&self.entity_properties.records([entity.0, 0, 0]))
+    }
+
+    /// The other columns of each distinct row that gave this edge.
+    pub fn records(&self, edge: Triple) -> Vec<Values> {
+        let stored = if self.relation(edge.relation).symmetric { edge.min(edge.mirrored()) } else { edge };
+        self.edge_properties.records(stored.owner())
     }
 
     /// Each kind, by name, with its number of entities.

@@ -1,12 +1,13 @@
 //! A graph as it was read: in the order of its files, with duplicates.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use rayon::prelude::*;
 
+use super::biolink::specificity;
+use super::properties::{Owner, RawProperties};
 use super::sort::sort_distinct;
 use super::{EntityId, RelationId, Split, Triple};
 
@@ -50,16 +51,6 @@ impl Interner {
         entry.number
     }
 
-    /// Loads what look-ups of these texts will read. With nothing else in the loop, their waits for memory overlap.
-    fn warm<'a>(&self, texts: impl Iterator<Item = &'a str>) {
-        let hashes: Vec<u64> = texts.map(|text| self.hasher.hash_one(text.as_bytes())).collect();
-        let starts: Vec<usize> =
-            hashes.iter().filter_map(|&hash| Some(self.table.find(hash, |_| true)?.start)).collect();
-        std::hint::black_box(
-            starts.iter().filter_map(|&start| self.text.as_bytes().get(start)).fold(0, |all, byte| all ^ byte),
-        );
-    }
-
     /// The text with this number.
     pub fn text(&self, number: u32) -> &str {
         &self.text[number.checked_sub(1).map_or(0, |before| self.ends[before as usize])..self.ends[number as usize]]
@@ -83,7 +74,7 @@ impl Interner {
 }
 
 /// What a node file says of one id.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Node {
     /// What it is called.
     pub name: Option<String>,
@@ -91,6 +82,15 @@ pub struct Node {
     pub synonyms: Vec<String>,
     /// The declared kind.
     pub kind: Option<String>,
+    /// Whether a file of nodes lists it, which proves its id to be no name.
+    pub(crate) is_listed: bool,
+    /// Its place among the nodes as they were read.
+    number: u32,
+}
+
+/// Adds the text with a space for each control character.
+pub(super) fn push_on_one_line(text: &str, bytes: &mut Vec<u8>) {
+    if text.contains(char::is_control) { bytes.extend(on_one_line(text).bytes()) } else { bytes.extend(text.bytes()) }
 }
 
 fn on_one_line(text: &str) -> String {
@@ -98,6 +98,11 @@ fn on_one_line(text: &str) -> String {
 }
 
 impl Node {
+    /// What its properties are filed under.
+    pub(crate) fn owner(&self) -> Owner {
+        [self.number, 0, 0]
+    }
+
     /// The name, then the synonyms.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.name.iter().chain(&self.synonyms).map(String::as_str)
@@ -120,21 +125,16 @@ impl Node {
         }
     }
 
-    /// Takes the first kind that says something. `kinds` may hold several, as KGX and Neo4j write them.
+    /// Takes the first of the most specific kinds. `kinds` may hold several, as KGX and Neo4j write them.
     pub fn add_kind(&mut self, kinds: &str) {
-        let says_something =
-            |kind: &&str| !["", "NamedThing", "Entity"].contains(&kind.trim().trim_start_matches("biolink:"));
-        if self.kind.is_none() {
-            self.kind = kinds.split(['|', ';']).find(says_something).map(on_one_line);
+        // APOC writes `:Drug:Approved`.
+        let separators: &[char] = if kinds.starts_with(':') { &[':'] } else { &['|', ';'] };
+        for kind in kinds.split(separators).map(str::trim).filter(|kind| !kind.is_empty()) {
+            if self.kind.as_deref() != Some(kind) && specificity(kind) > self.kind.as_deref().and_then(specificity) {
+                self.kind = Some(on_one_line(kind));
+            }
         }
     }
-}
-
-/// The ids of the last edges of a split, whose ends have no numbers yet.
-#[derive(Default)]
-pub(crate) struct Unnumbered {
-    text: String,
-    spans: Vec<Range<usize>>,
 }
 
 /// Edges and nodes before they are indexed.
@@ -148,10 +148,14 @@ pub struct RawGraph {
     pub splits: [Vec<Triple>; 3],
     /// Names and kinds by id, with or without edges.
     pub nodes: HashMap<String, Node>,
-    /// Relations that the graph's makers document as symmetric.
-    pub symmetric: Vec<&'static str>,
+    /// Relations that the graph's makers declare symmetric.
+    pub symmetric: Vec<String>,
+    /// Relations that they declare to lead from a term to a broader one.
+    pub hierarchies: Vec<String>,
     /// Readable names for relations that go by an abbreviation.
-    pub aliases: HashMap<&'static str, &'static str>,
+    pub aliases: HashMap<String, String>,
+    pub(crate) edge_properties: RawProperties,
+    pub(crate) node_properties: RawProperties,
 }
 
 impl RawGraph {
@@ -164,46 +168,13 @@ impl RawGraph {
         triple
     }
 
-    /// Like [`RawGraph::add_edge`], but once the ids outgrow the cache they are looked up in batches. The caller ends with
-    /// [`RawGraph::number`].
-    #[inline]
-    pub(crate) fn add_edge_soon(&mut self, split: Split, [head, relation, tail]: [&str; 3], waiting: &mut Unnumbered) {
-        const CACHED_IDS: usize = 1 << 17;
-        const BATCH: usize = 256;
-        if self.entities.count() < CACHED_IDS {
-            self.add_edge(split, head, relation, tail);
-            return;
-        }
-        for id in [head, tail] {
-            waiting.spans.push(waiting.text.len()..waiting.text.len() + id.len());
-            waiting.text.push_str(id);
-        }
-        let relation = RelationId(self.relations.intern(relation));
-        self.splits[split as usize].push(Triple { head: EntityId(0), relation, tail: EntityId(0) });
-        if waiting.spans.len() == BATCH {
-            self.number(split, waiting);
-        }
-    }
-
-    /// Gives the waiting edges their ends.
-    pub(crate) fn number(&mut self, split: Split, Unnumbered { text, spans }: &mut Unnumbered) {
-        let ids = || spans.iter().map(|span| &text[span.clone()]);
-        self.entities.warm(ids());
-        let triples = &mut self.splits[split as usize];
-        let first = triples.len() - spans.len() / 2;
-        let ends = triples[first..].iter_mut().flat_map(|triple| [&mut triple.head, &mut triple.tail]);
-        ends.zip(ids()).for_each(|(end, id)| *end = EntityId(self.entities.intern(id)));
-        text.clear();
-        spans.clear();
-    }
-
     /// The distinct rows of all splits, in the order in which they were read.
-    pub fn distinct_rows(&self) -> impl Iterator<Item = [&str; 3]> {
+    pub fn distinct_rows(&self) -> impl Iterator<Item = Triple> {
         let mut rows: Vec<(Triple, u32)> = self.splits.iter().flatten().copied().zip(0..).collect();
         rows.par_sort_unstable_by_key(|&(triple, place)| triple.key() << 32 | u128::from(place));
         rows.dedup_by_key(|row| row.0);
         rows.par_sort_unstable_by_key(|row| row.1);
-        rows.into_iter().map(|(triple, _)| self.texts(triple))
+        rows.into_iter().map(|(triple, _)| triple)
     }
 
     /// Numbers entities and relations in the order of their texts, and takes out the distinct rows of all splits, sorted.
@@ -219,12 +190,15 @@ impl RawGraph {
             .flatten()
             .map(|it| it.renumbered(&entities, &relations))
             .collect();
+        self.edge_properties.hand_over(|owner| Some(Triple::owning(owner).renumbered(&entities, &relations).owner()));
+        self.node_properties.hand_over(Some);
         sort_distinct(&mut triples, entities.len(), relations.len());
         triples
     }
 
     /// The record of one id, to add to.
     pub fn node(&mut self, id: &str) -> &mut Node {
-        self.nodes.entry_ref(id).or_default()
+        let number = self.nodes.len() as u32;
+        self.nodes.entry_ref(id).or_insert_with(|| Node { number, ..Node::default() })
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Model;
-use crate::graph::Split;
+use crate::graph::{Property, Split};
 use crate::paths::PathTerm;
 use crate::train::Summary;
 
@@ -14,6 +14,10 @@ pub struct Schema {
     pub relations: Vec<RelationSchema>,
     /// The kinds, by name.
     pub kinds: Vec<KindSchema>,
+    /// What known edges can have besides their ends, by name.
+    pub edge_properties: Vec<Property>,
+    /// What entities can have besides their names and kinds, by name.
+    pub entity_properties: Vec<Property>,
     /// How the model was trained.
     pub training: Summary,
 }
@@ -33,6 +37,8 @@ pub struct RelationSchema {
     pub edges: usize,
     /// Whether it answers in both directions.
     pub symmetric: bool,
+    /// Whether it was declared to lead from a term to a broader one.
+    pub hierarchy: bool,
     /// Whether it is predicted from an entity to itself.
     pub self_loops: bool,
     /// The names of the head and tail of one of its edges.
@@ -82,11 +88,18 @@ impl Model {
                 tails: graph.reached_kinds(id.forward()),
                 edges: relation.edges(),
                 symmetric: relation.symmetric,
+                hierarchy: relation.hierarchy,
                 self_loops: relation.self_loops,
                 example: example.map(|ends| ends.map(|entity| graph.name(entity).into())).unwrap_or_default(),
             }
         });
         let kinds = graph.kind_sizes().map(|(name, entities)| KindSchema { name, entities }).collect();
-        Schema { relations: relations.collect(), kinds, training: self.summary.clone() }
+        Schema {
+            relations: relations.collect(),
+            kinds,
+            edge_properties: graph.edge_properties.columns().cloned().collect(),
+            entity_properties: graph.entity_properties.columns().cloned().collect(),
+            training: self.summary.clone(),
+        }
     }
 }

@@ -12,7 +12,7 @@ use super::predictor::{Predictor, RelationFit};
 use crate::calibrate::Calibration;
 use crate::control::{self, Error, ModelFault, Output, Result};
 use crate::embedding::Embedding;
-use crate::graph::{Edges, EntityId, Graph, Lists, RangeKinds, Relation, Split};
+use crate::graph::{EdgelessNodes, Edges, EntityId, Graph, Lists, Properties, Property, RangeKinds, Relation, Split};
 use crate::store::{Contents, Stored, Tensor, damaged, require};
 use crate::train::Summary;
 
@@ -30,6 +30,12 @@ struct Manifest {
     range_kinds: Vec<RangeKinds>,
     #[serde(default)]
     fits: Vec<RelationFit>,
+    #[serde(default)]
+    edge_properties: Vec<Property>,
+    #[serde(default)]
+    entity_properties: Vec<Property>,
+    #[serde(default)]
+    edgeless: EdgelessNodes,
 }
 
 impl Output {
@@ -66,7 +72,18 @@ impl Model {
         tensors.extend(Tensor::lists("edges.tails", "U32", &graph.edges.tails));
         tensors.extend(Tensor::lists("ids", "U8", &graph.ids));
         tensors.extend(Tensor::lists("labels", "U8", &graph.labels));
+        for (name, properties) in
+            [("edge_properties", &graph.edge_properties), ("entity_properties", &graph.entity_properties)]
+        {
+            if !properties.firsts.is_empty() {
+                tensors.push(Tensor::flat(&format!("{name}.firsts"), "U32", properties.firsts.as_flattened()));
+                tensors.extend(Tensor::lists(name, "U8", &properties.blocks));
+            }
+        }
         let manifest = Manifest {
+            edge_properties: graph.edge_properties.columns.clone(),
+            entity_properties: graph.entity_properties.columns.clone(),
+            edgeless: graph.edgeless.clone(),
             format: MODEL.format,
             fits: self.fits.clone(),
             training: self.summary.clone(),
@@ -115,8 +132,18 @@ impl Stored {
         Ok(lists)
     }
 
+    fn properties(&self, name: &str, columns: Vec<Property>) -> Result<Properties, ModelFault> {
+        let firsts = format!("{name}.firsts");
+        match self.rows(&firsts) / 3 {
+            0 => Ok(Properties { columns, ..Properties::default() }),
+            blocks => {
+                Ok(Properties { columns, firsts: self.array(&firsts, blocks)?, blocks: self.lists(name, blocks)? })
+            }
+        }
+    }
+
     fn model(&self, manifest: Manifest, cpu: kgask_compute::Cpu) -> Result<Model, ModelFault> {
-        let Manifest { format, training, kinds: kind_names, relations, range_kinds, fits } = manifest;
+        let Manifest { format, training, kinds: kind_names, relations, range_kinds, fits, .. } = manifest;
         let (count, dim, directions) = (self.rows("kinds"), training.dim, 2 * relations.len());
         require(count > 0 && directions > 0 && (1..=control::limits::DIM).contains(&dim), "sizes")?;
         let heads = self.entity_lists("edges.heads", directions, count)?;
@@ -129,6 +156,9 @@ impl Stored {
             kind_names,
             relations,
             range_kinds,
+            edge_properties: self.properties("edge_properties", manifest.edge_properties)?,
+            entity_properties: self.properties("entity_properties", manifest.entity_properties)?,
+            edgeless: manifest.edgeless,
             derived: Default::default(),
             intake: Default::default(),
         };

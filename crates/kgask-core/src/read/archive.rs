@@ -4,12 +4,19 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use super::input::{Container, Input};
-use super::{EdgeRows, edges::EdgeFile};
-use crate::control::{Error, Result};
-use crate::graph::RawGraph;
+use hashbrown::HashMap;
 
-const TABLE_ENDINGS: [&str; 9] = ["tsv", "csv", "txt", "sif", "jsonl", "parquet", "nt", "ttl", "xlsx"];
+use super::input::{Container, Input};
+use super::options::{EdgeOptions, Kept, NodeOptions};
+use super::reader::Reader;
+use super::{EdgeRow, EdgeRows};
+use crate::control::{Error, Result};
+use crate::graph::Split;
+
+const TABLE_ENDINGS: [&str; 12] =
+    ["tsv", "csv", "txt", "sif", "jsonl", "parquet", "nt", "ttl", "xlsx", "obo", "gaf", "gmt"];
+/// Words in the names of files whose edges are false, as OpenBioLink's `TN_edges.csv`.
+const DENYING_WORDS: [&str; 8] = ["tn", "neg", "negative", "negatives", "negated", "false", "not", "non"];
 /// BioKG's files of names, and the kind that each describes.
 const BIOKG_KINDS: [(&str, &str); 4] =
     [("protein", "Protein"), ("drug", "Drug"), ("disease", "Disease"), ("pathway", "Pathway")];
@@ -22,6 +29,7 @@ enum Member {
     BioKgLinks,
     BioKgNames(&'static str),
     OtherTable,
+    Denied,
     Ignored,
 }
 
@@ -41,6 +49,7 @@ impl Member {
             {
                 Self::Ignored
             }
+            _ if stem.split(['_', '-', '.', ' ']).any(|word| DENYING_WORDS.contains(&word)) => Self::Denied,
             (_, Some((_, kind))) => Self::BioKgNames(kind),
             ("biokg.links", _) => Self::BioKgLinks,
             _ if stem == "drkg" || last_word == Some("edges") => Self::Edges,
@@ -50,22 +59,33 @@ impl Member {
     }
 }
 
-impl RawGraph {
-    pub(super) fn read_archive(&mut self, input: Input, container: Container, file: EdgeFile) -> Result<()> {
+impl Reader<'_> {
+    pub(super) fn archive(
+        &mut self,
+        input: Input,
+        container: Container,
+        split: Split,
+        options: &EdgeOptions,
+    ) -> Result<()> {
         let path = input.path.clone();
         let (mut found_edges, mut others, mut first_other) = (false, Vec::new(), None::<File>);
+        let of_nodes = NodeOptions { properties: options.properties.clone(), ..NodeOptions::default() };
         for_each_member(input, container, &mut |name, bytes| {
             let member = Member::named(name);
             let open = || Input::new(path.join(name), bytes);
             found_edges |= matches!(member, Member::Edges | Member::BioKgLinks);
             match member {
-                Member::Edges => self.read_table(open()?, file)?,
-                Member::Nodes => self.read_nodes(open()?, file.observer)?,
+                Member::Edges => self.edge_table(open()?, split, options)?,
+                Member::Nodes => self.nodes(open()?, &of_nodes)?,
+                Member::Denied => self.observer.note(format!(
+                    "{}: left out, since its name says that it holds no facts",
+                    path.join(name).display()
+                )),
                 Member::BioKgLinks => {
-                    self.symmetric.extend(BIOKG_SYMMETRIC);
-                    self.read_table(open()?, file)?;
+                    self.graph.symmetric.extend(BIOKG_SYMMETRIC.map(String::from));
+                    self.edge_table(open()?, split, options)?;
                 }
-                Member::BioKgNames(kind) => self.read_biokg_names(open()?, kind)?,
+                Member::BioKgNames(kind) => self.biokg_names(open()?, kind)?,
                 Member::OtherTable => {
                     // Only the end of the archive will show whether this is its one table.
                     if others.is_empty() && !found_edges {
@@ -82,7 +102,7 @@ impl RawGraph {
             (_, []) => {
                 Err(Error::input(&path, None, format!("it holds no file that ends in one of {TABLE_ENDINGS:?}")))
             }
-            (Some(only), [name]) => self.read_table(Input::new(path.join(name), only)?, file),
+            (Some(only), [name]) => self.edge_table(Input::new(path.join(name), only)?, split, options),
             _ => Err(Error::input(
                 &path,
                 None,
@@ -95,25 +115,37 @@ impl RawGraph {
     }
 
     /// Rows of id, attribute and value. Only the names matter, and a faulty row among the rest does not.
-    fn read_biokg_names(&mut self, input: Input, kind: &'static str) -> Result<()> {
-        let mut rows = EdgeRows::new(input, Some(&["1", "2", "3"].map(String::from)))?;
+    ///
+    /// Orthologues share a name, so a protein's gets its species, as UniProt writes it: `P53_HUMAN`.
+    fn biokg_names(&mut self, input: Input, kind: &'static str) -> Result<()> {
+        let options = EdgeOptions { properties: Kept::NONE, ..EdgeOptions::with_columns(&["1", "2", "3"]) };
+        let (mut rows, mut species) = (EdgeRows::new(input, &options)?, HashMap::new());
         loop {
-            match rows.next_row() {
-                Ok(None) => return Ok(()),
-                Ok(Some((_, [id, attribute, value]))) => {
-                    let node = self.node(&id);
-                    node.add_kind(kind);
-                    match &*attribute {
-                        "NAME" if kind == "Drug" => node.add_name(&value.replace('_', " ")),
-                        "NAME" => node.add_name(&value),
-                        "FULL_NAME" | "SHORT_NAME" | "SYNONYM" => node.add_synonym(&value),
-                        _ => {}
-                    }
-                }
-                Err(Error::Input { .. }) => {}
+            let EdgeRow { head: id, relation: attribute, tail: value, .. } = match rows.next_row() {
+                Ok(Some(row)) => row,
+                Ok(None) => break,
+                Err(Error::Input { .. }) => continue,
                 Err(error) => return Err(error),
+            };
+            let node = self.graph.node(&id);
+            node.add_kind(kind);
+            node.is_listed = true;
+            match attribute.as_str() {
+                "NAME" if kind == "Drug" => node.add_name(&value.replace('_', " ")),
+                "NAME" => node.add_name(&value),
+                "FULL_NAME" | "SHORT_NAME" | "SYNONYM" => node.add_synonym(&value),
+                "SPECIES" => _ = species.insert(id, value),
+                _ => {}
             }
         }
+        for (id, species) in species {
+            let node = self.graph.node(&id);
+            if let Some(name) = node.name.take_if(|name| !name.ends_with(&format!("_{species}"))) {
+                node.add_name(&format!("{name}_{species}"));
+                node.add_synonym(&name);
+            }
+        }
+        Ok(())
     }
 }
 

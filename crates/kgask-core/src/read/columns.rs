@@ -31,11 +31,38 @@ pub(super) mod edge {
     pub const HEAD: usize = 0;
     pub const RELATION: usize = 1;
     pub const TAIL: usize = 2;
-    pub const NEGATED: usize = 3;
     /// Not empty in a row that describes its head and is no edge.
-    pub const LITERAL: usize = 4;
-    /// For the head and for the tail: name, synonym, kind, source database, and id in that.
-    pub const ABOUT: [[usize; 5]; 2] = [[5, 6, 7, 8, 9], [10, 11, 12, 13, 14]];
+    pub const DESCRIPTION: usize = 3;
+    /// Says whether the row's edge holds both ways.
+    pub const UNDIRECTED: usize = 4;
+    /// Biolink's qualifiers, which change what the relation means.
+    pub const QUALIFIED_RELATION: usize = 5;
+    pub const TAIL_DIRECTION: usize = 6;
+    pub const TAIL_ASPECT: usize = 7;
+    pub const HEAD_DIRECTION: usize = 8;
+
+    /// The roles that describe one end of an edge.
+    #[derive(Clone, Copy)]
+    pub struct About {
+        pub name: usize,
+        pub synonyms: usize,
+        pub kind: usize,
+        /// A database, and the entity's id in that.
+        pub source: usize,
+        pub source_id: usize,
+    }
+
+    /// For the head and for the tail.
+    pub const ABOUT: [About; 2] = [
+        About { name: 9, synonyms: 10, kind: 11, source: 12, source_id: 13 },
+        About { name: 14, synonyms: 15, kind: 16, source: 17, source_id: 18 },
+    ];
+
+    impl About {
+        pub fn roles(self) -> [usize; 5] {
+            [self.name, self.synonyms, self.kind, self.source, self.source_id]
+        }
+    }
 }
 
 pub(super) const EDGES: Layout = Layout {
@@ -43,24 +70,28 @@ pub(super) const EDGES: Layout = Layout {
     roles: &[
         role(
             "head",
-            "xindex xid neostart subject subjectid head headid headentity startid sourceid fromid sourcenode from source src start node1 entity1 subj sub lhs h s",
+            "xindex xid neostart subject subjectid head headid headentity startid sourceid fromid sourcenode from source src start node1 entity1 subj sub lhs h s headlabel",
         ),
         role(
             "relation",
-            "neotype predicate predicateid relation relationid metaedge relationtype relationship relationshiptype edgetype rel type interaction edge label pred r p",
+            "neotype predicate predicateid relation relationid metaedge relationtype relationship relationshiptype edgetype rel type interaction edge label pred r p relationlabel relationname",
         ),
         role(
             "tail",
-            "yindex yid neoend object objectid tail tailid tailentity endid targetid toid targetnode to target dst destination end node2 entity2 obj rhs t o",
+            "yindex yid neoend object objectid tail tailid tailentity endid targetid toid targetnode to target dst destination end node2 entity2 obj rhs t o taillabel",
         ),
-        role("negation", "negated"),
-        role("", "rdfliteral"),
-        role("head's name", "xname subjectname subjectlabel headname"),
+        role("", "kgaskdescription"),
+        role("", "undirected"),
+        role("", "qualifiedpredicate"),
+        role("", "objectdirectionqualifier"),
+        role("", "objectaspectqualifier"),
+        role("", "subjectdirectionqualifier"),
+        role("head's name", "xname subjectname subjectlabel headname headlabel"),
         role("", "subjectsynonym"),
         role("head's kind", "xtype subjectcategory headtype headkind"),
         role("", "xsource"),
         role("", "xid"),
-        role("tail's name", "yname objectname objectlabel tailname"),
+        role("tail's name", "yname objectname objectlabel tailname taillabel"),
         role("", "objectsynonym"),
         role("tail's kind", "ytype objectcategory tailtype tailkind"),
         role("", "ysource"),
@@ -70,12 +101,21 @@ pub(super) const EDGES: Layout = Layout {
     positional: [3, 3],
 };
 
+/// The places of the roles in [`NODES`].
+pub(super) mod node {
+    pub const ID: usize = 0;
+    pub const NAME: usize = 1;
+    pub const KIND: usize = 2;
+    pub const SYNONYMS: usize = 3;
+    pub const LABEL: usize = 4;
+}
+
 pub(super) const NODES: Layout = Layout {
     noun: "nodes",
     roles: &[
         role("id", "neoid nodeindex id identifier nodeid entityid curie entity node"),
         role("name", "name nodename entityname preferredname displayname symbol title"),
-        role("kind", "neolabel kind category nodetype entitytype type class"),
+        role("kind", "neolabel kind category nodetype entitytype type class labels"),
         role("synonyms", "synonyms synonym aliases alias"),
         role("label", "label"),
     ],
@@ -102,6 +142,13 @@ pub(super) fn id_space(heading: &str) -> Option<&str> {
     neo4j_parts(heading).filter(|(_, kind, _)| kind.ends_with("ID"))?.2
 }
 
+/// A heading without the type that Neo4j adds to it, and without the `#` of a header that is written as a comment.
+pub(super) fn bare(heading: &str) -> &str {
+    const TYPES: [&str; 9] = ["string", "boolean", "int", "long", "float", "double", "short", "date", "datetime"];
+    let typed = neo4j_parts(heading).filter(|(_, kind, _)| TYPES.contains(&kind.trim_end_matches("[]")));
+    typed.map_or(heading, |(name, ..)| name).trim_start_matches(['#', ' '])
+}
+
 /// A heading's letters and digits, in lower case. Neo4j's typed headings get names of their own.
 pub(super) fn plain(heading: &str) -> String {
     let heading = match neo4j_parts(heading) {
@@ -110,43 +157,100 @@ pub(super) fn plain(heading: &str) -> String {
         Some((_, "TYPE", _)) => "neotype",
         Some((_, "ID", _)) => "neoid",
         Some((_, "LABEL", _)) => "neolabel",
-        Some((name, "string" | "string[]" | "boolean", _)) => name,
-        _ => heading,
+        _ if heading == "_type" => "neotype",
+        _ if heading == "_start" => "neostart",
+        _ if heading == "_end" => "neoend",
+        _ => bare(heading),
     };
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// What a column without a heading is called.
+pub(super) fn numbered_heading(column: usize) -> String {
+    format!("column{}", column + 1)
+}
+
+/// The column with this heading; else with one that differs only in letter case and punctuation.
+pub(super) fn find_heading(header: &Record, name: &str) -> Option<usize> {
+    let wanted = plain(name);
+    let loosely = || header.fields().position(|heading| !wanted.is_empty() && plain(heading) == wanted);
+    header.fields().position(|heading| heading == name).or_else(loosely)
 }
 
 /// For each role, its column.
 pub(super) type Columns = Vec<Option<usize>>;
 
-/// What is looked for in a file: a layout, and perhaps the user's names or numbers for its required columns.
+/// The column that the user gave a role.
+#[derive(Clone)]
+pub(super) struct Choice {
+    pub role: usize,
+    /// A heading, or a number from 1.
+    pub column: String,
+}
+
+impl Choice {
+    pub fn new(role: usize, column: &str) -> Self {
+        Self { role, column: column.into() }
+    }
+
+    fn number(&self) -> Option<usize> {
+        self.column.parse::<usize>().ok()?.checked_sub(1)
+    }
+}
+
+/// What is looked for in a file.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted<'a> {
     pub layout: &'static Layout,
-    pub chosen: Option<&'a [String]>,
+    pub chosen: &'a [Choice],
+    /// The relation of a table that has no column for it.
+    pub relation_name: Option<&'a str>,
+    /// Whether it is that of any table.
+    pub relation_is_fixed: bool,
+    /// Whether columns with no role may be used.
+    pub needs_others: bool,
+    /// The header of an earlier file that had nothing else, as Neo4j's have.
+    pub inherited: Option<&'a Record>,
 }
 
 impl Wanted<'_> {
-    /// Whether a column with this heading may be needed.
-    pub fn takes(self, heading: &str) -> bool {
-        let heading = plain(heading);
-        self.chosen.unwrap_or_default().iter().any(|name| plain(name) == heading)
-            || self.layout.roles.iter().any(|role| role.headings.split(' ').any(|usual| usual == heading))
+    /// The layout, with nothing chosen.
+    pub fn of(layout: &'static Layout) -> Self {
+        Self {
+            layout,
+            chosen: &[],
+            relation_name: None,
+            relation_is_fixed: false,
+            needs_others: false,
+            inherited: None,
+        }
     }
 
-    /// The columns that the user gave by number.
+    pub fn is_edges(self) -> bool {
+        self.layout.required > 1
+    }
+
+    pub fn is_chosen(self, role: usize) -> bool {
+        self.chosen.iter().any(|choice| choice.role == role)
+    }
+
+    /// Whether every role that must have a column has one.
+    fn is_complete(self, columns: &Columns) -> bool {
+        let is_named = |role: usize| role == edge::RELATION && self.relation_name.is_some();
+        (0..self.layout.required).all(|role| columns[role].is_some() || is_named(role))
+    }
+
+    /// The columns, if the user gave all that are needed, and all by number.
     pub fn numbered(self) -> Option<Columns> {
-        let mut columns: Columns = self
-            .chosen?
-            .iter()
-            .map(|number| number.parse::<usize>().ok()?.checked_sub(1).map(Some))
-            .collect::<Option<_>>()?;
-        columns.resize(self.layout.roles.len(), None);
-        Some(columns)
+        let mut columns = vec![None; self.layout.roles.len()];
+        for choice in self.chosen {
+            columns[choice.role] = Some(choice.number()?);
+        }
+        self.is_complete(&columns).then_some(columns)
     }
 
     /// The columns that have their usual headings.
-    fn usual(self, headings: &[String]) -> Columns {
+    pub fn usual(self, headings: &[String]) -> Columns {
         let column = |role: &Role| {
             role.headings.split(' ').find_map(|usual| headings.iter().position(|heading| heading == usual))
         };
@@ -161,63 +265,99 @@ impl Wanted<'_> {
         let mut columns = self.usual(&headings);
         // Single letters and the like are too often data.
         let named = columns.iter().flatten().filter(|&&column| headings[column].len() > 1).count();
-        if self.layout.required == 1 && named > 0 {
+        if !self.is_edges() && named > 0 {
             let is_free = |&column: &usize| !headings[column].is_empty() && !columns.contains(&Some(column));
             columns[0] = (0..headings.len())
                 .find(is_free)
                 .filter(|&free| columns.iter().flatten().all(|&other| free < other))
-                .or(columns[1]);
+                .or(columns.get(1).copied().flatten());
         }
         (named >= self.layout.required.min(2)).then_some(columns)
     }
 
     /// The columns, if `row` is a header that has the required ones.
     pub fn under(self, row: &Record) -> Option<Columns> {
-        let (headings, required): (Vec<String>, _) = (row.fields().map(plain).collect(), self.layout.required);
-        let mut columns = self.usual(&headings);
-        if let Some(names) = self.chosen {
-            let by_name = |name: &String| {
-                row.fields()
-                    .position(|heading| heading == name)
-                    .or_else(|| headings.iter().position(|heading| !heading.is_empty() && *heading == plain(name)))
-            };
-            let is_usual = columns[..required].iter().all(Option::is_some);
-            let chosen = self
-                .numbered()
-                .map_or_else(|| Some(names.iter().map(by_name).collect()), |numbered| is_usual.then_some(numbered))?;
-            // The names and kinds beside the usual ends say nothing of other columns.
-            if [edge::HEAD, edge::TAIL]
-                .into_iter()
-                .any(|end| chosen[end] != columns[end] && chosen[end] != columns[edge::ABOUT[end / 2][4]])
-            {
-                columns[edge::LITERAL..].fill(None);
+        let headings: Vec<String> = row.fields().map(plain).collect();
+        let mut usual = self.usual(&headings);
+        if self.is_edges() {
+            if self.relation_is_fixed {
+                usual[edge::RELATION] = None;
             }
-            columns[..required].copy_from_slice(&chosen[..required]);
+            complete_three(row, &mut usual);
         }
-        columns[..required].iter().all(Option::is_some).then_some(columns)
+        // Numbers do not show which row is the header, so the usual headings must.
+        if self.chosen.iter().all(|choice| choice.number().is_some()) && !self.is_complete(&usual) {
+            return None;
+        }
+        self.with_choices(row, usual).filter(|columns| self.is_complete(columns))
+    }
+
+    /// The `usual` columns under the `header`, but for those that the user chose. `None` if it lacks one of those.
+    pub fn with_choices(self, header: &Record, usual: Columns) -> Option<Columns> {
+        let mut chosen = vec![None; usual.len()];
+        for choice in self.chosen {
+            chosen[choice.role] = Some(choice.number().or_else(|| find_heading(header, &choice.column))?);
+        }
+        let mut columns = usual.clone();
+        if self.is_edges() {
+            // The names and kinds beside the usual ends say nothing of other columns.
+            for (end, about) in [edge::HEAD, edge::TAIL].into_iter().zip(edge::ABOUT) {
+                if chosen[end].is_some() && chosen[end] != usual[end] && chosen[end] != usual[about.source_id] {
+                    about.roles().into_iter().for_each(|role| columns[role] = None);
+                }
+            }
+            if self.relation_is_fixed || chosen[edge::RELATION].is_some_and(|own| Some(own) != usual[edge::RELATION]) {
+                columns[edge::QUALIFIED_RELATION..=edge::HEAD_DIRECTION].fill(None);
+            }
+        } else {
+            columns.iter_mut().filter(|column| chosen.contains(column)).for_each(|column| *column = None);
+        }
+        Some(chosen.into_iter().zip(columns).map(|(chosen, usual)| chosen.or(usual)).collect())
     }
 
     /// The header's place among a file's first rows, and the columns by it. Whatever stands above a header is a title.
     pub fn find_header(self, sample: &VecDeque<Record>) -> Option<(usize, Columns)> {
         const MOST_TITLES: usize = 20;
         let (at, columns) = sample.iter().enumerate().find_map(|(at, row)| Some((at, self.under(row)?)))?;
-        let above = || sample.iter().take(at).filter(|row| !row.is_remark());
+        let above = || sample.iter().take(at).filter(|row| !row.is_remark() && !row.field(0).starts_with('!'));
         // A title may happen to hold separators, but rows as wide as the header are data, and then it is no header.
         let as_wide = above().filter(|row| row.width() == sample[at].width()).count();
-        (above().count() <= MOST_TITLES && as_wide <= usize::from(self.layout.required > 1)).then_some((at, columns))
+        (above().count() <= MOST_TITLES && as_wide <= usize::from(self.is_edges())).then_some((at, columns))
     }
 
-    /// The first columns in order, after any that are empty or only count the rows.
+    /// The first columns in order.
     pub fn by_position(self, sample: &VecDeque<Record>) -> Columns {
         let Layout { roles, required, positional, .. } = self.layout;
-        let width = sample.iter().map(Record::width).max().unwrap_or(0);
-        let mut first = (0..width).take_while(|&column| sample.iter().all(|row| row.field(column).is_empty())).count();
+        let first = self.first_with_data(sample);
+        let present = (widest(sample) - first).clamp(*required, positional[1]);
+        (0..roles.len()).map(|role| (role < present).then_some(first + role)).collect()
+    }
+
+    /// The first column that is not empty, and does not only count the rows.
+    pub fn first_with_data(self, sample: &VecDeque<Record>) -> usize {
+        let width = widest(sample);
+        let first = (0..width).take_while(|&column| sample.iter().all(|row| row.field(column).is_empty())).count();
         let counts_from =
             |start: usize| sample.iter().zip(start..).all(|(row, number)| row.field(first) == number.to_string());
-        if *required > 1 && width > first + required && (counts_from(0) || counts_from(1)) {
-            first += 1;
-        }
-        let present = (width - first).clamp(*required, positional[1]);
-        (0..roles.len()).map(|role| (role < present).then_some(first + role)).collect()
+        first
+            + usize::from(self.is_edges() && width > first + self.layout.required && (counts_from(0) || counts_from(1)))
+    }
+}
+
+/// The most fields that one of the rows has.
+pub(super) fn widest(sample: &VecDeque<Record>) -> usize {
+    sample.iter().map(Record::width).max().unwrap_or(0)
+}
+
+/// Where one of just three columns is plainly the relation and the others have unusual headings, they are its ends.
+fn complete_three(header: &Record, columns: &mut Columns) {
+    const PLAINLY: [&str; 6] = ["relation", "predicate", "relationship", "metaedge", "edgetype", "relationtype"];
+    let [None, Some(relation), None] = columns[..3] else { return };
+    let others: Vec<usize> = (0..header.count()).filter(|&at| at != relation && !header.field(at).is_empty()).collect();
+    if let [head, tail] = others[..]
+        && PLAINLY.contains(&plain(header.field(relation)).as_str())
+        && [head, tail].iter().all(|&end| super::words::names_an_entity(header.field(end)))
+    {
+        (columns[edge::HEAD], columns[edge::TAIL]) = (Some(head), Some(tail));
     }
 }

@@ -39,6 +39,9 @@ impl<'a> Input<'a> {
         if path == "-" {
             return Self::new("standard input", io::stdin());
         }
+        if path.is_dir() {
+            return Err(Error::input(path, None, "this is a folder; give the files in it"));
+        }
         let open = || File::open(path).map_err(Error::io("open", path));
         Self {
             path: path.into(),

@@ -1,21 +1,35 @@
 //! Reading users' files. Every format becomes rows, and one [`table::Table`] finds the columns in those.
 
+mod advice;
 mod archive;
 mod columns;
+mod denial;
+mod edge_table;
 mod edges;
 mod formats;
+mod graph_file;
+mod guess;
+mod header;
 mod input;
 mod nodes;
+mod options;
+mod reader;
 mod record;
+mod starter;
 mod table;
+mod words;
 
 use std::path::{Path, PathBuf};
 
-pub use edges::EdgeRows;
+pub use edges::{EdgeRow, EdgeRows};
 pub use formats::Frame;
 pub use input::{Input, Lines};
 pub use nodes::read_list;
+pub use options::{EdgeOptions, EndOptions, Kept};
 
+use self::graph_file::is_graph_file;
+use self::options::NodeOptions;
+use self::reader::Reader;
 use crate::control::{Error, Observer, Result};
 use crate::fetch::Dataset;
 use crate::graph::{RawGraph, Split};
@@ -41,7 +55,7 @@ impl Source for PathBuf {
 /// The files that make up a graph.
 #[derive(Clone, Debug)]
 pub struct Sources<S = PathBuf> {
-    /// Training edges: files, archives, or the names of fetched graphs.
+    /// Training edges: files, archives, folders of parts, graph files, or the names of fetched graphs.
     pub edges: Vec<S>,
     /// Validation edges.
     pub valid: Option<S>,
@@ -49,13 +63,13 @@ pub struct Sources<S = PathBuf> {
     pub test: Option<S>,
     /// Names and kinds.
     pub nodes: Vec<S>,
-    /// The head, relation and tail columns of the edge files, by name or by number from 1.
-    pub columns: Option<[String; 3]>,
+    /// How to read the edge files, but for those that a graph file lists.
+    pub options: EdgeOptions,
 }
 
 impl Default for Sources {
     fn default() -> Self {
-        Self { edges: Vec::new(), valid: None, test: None, nodes: Vec::new(), columns: None }
+        Self { edges: Vec::new(), valid: None, test: None, nodes: Vec::new(), options: EdgeOptions::default() }
     }
 }
 
@@ -68,33 +82,101 @@ impl<S: Source> Sources<S> {
         names.take(2).find(|name| !["train", "edges", "kg", "graph"].contains(name)).unwrap_or("graph").into()
     }
 
-    /// Reads all the files.
-    pub fn read(&self, observer: &dyn Observer) -> Result<RawGraph> {
+    fn edge_sources(&self) -> Vec<(Split, &S)> {
         let held_out = [(Split::Valid, &self.valid), (Split::Test, &self.test)];
         let held_out = held_out.into_iter().filter_map(|(split, source)| Some((split, source.as_ref()?)));
-        let edges: Vec<(Split, &S)> = self.edges.iter().map(|source| (Split::Train, source)).chain(held_out).collect();
-        let files = edges.iter().map(|edges| edges.1).chain(&self.nodes).filter_map(S::file);
+        self.edges.iter().map(|source| (Split::Train, source)).chain(held_out).collect()
+    }
+
+    /// Reads all the files.
+    pub fn read(&self, observer: &dyn Observer) -> Result<RawGraph> {
+        let (edges, options) = (self.edge_sources(), &self.options);
+        options.check()?;
+        let files = edges.iter().map(|(_, source)| *source).chain(&self.nodes).filter_map(S::file);
         if files.filter(|&path| path == "-").count() > 1 {
             return Err(Error::setting("-", "standard input can stand for only one of the files"));
         }
+        let has_settings = !options.columns.is_empty() || options.filter.is_some();
+        if has_settings && self.edges.iter().any(|source| source.file().is_some_and(is_graph_file)) && edges.len() == 1
+        {
+            let name = if options.filter.is_some() { "--where" } else { "--columns" };
+            return Err(Error::setting(name, "a graph file gives this for each of its files; set it there"));
+        }
+
         let mut graph = RawGraph::default();
+        let mut reader = Reader::new(&mut graph, observer);
         for source in &self.nodes {
-            graph.read_nodes(source.open()?, observer)?;
+            reader.node_source(
+                source,
+                &NodeOptions { properties: options.properties.clone(), ..NodeOptions::default() },
+            )?;
         }
+        reader.finish()?;
         for (split, source) in edges {
-            let input =
-                match source.file().filter(|path| !path.is_file()).and_then(Path::to_str).and_then(Dataset::named) {
-                    None => source.open()?,
-                    Some(dataset) => {
-                        let (edges, nodes) = dataset.cached()?;
-                        nodes.iter().try_for_each(|nodes| graph.read_nodes(Input::open(nodes)?, observer))?;
-                        graph.symmetric.extend(dataset.symmetric);
-                        graph.aliases.extend(dataset.aliases.iter().copied());
-                        Input::open(&edges)?
-                    }
-                };
-            graph.read_edges(input, split, self.columns.as_ref(), observer)?;
+            match source.file().filter(|path| is_graph_file(path)) {
+                Some(path) if split == Split::Train => reader.graph_file(path, &options.properties)?,
+                Some(path) => {
+                    return Err(Error::input(
+                        path,
+                        None,
+                        "a graph file gives the split of each of its files; set it there",
+                    ));
+                }
+                None => reader.edge_source(source, split, options)?,
+            }
         }
+        reader.finish()?;
+        reader.check_offered(&options.properties)?;
+        if options.relation_name.is_some() && !reader.named_a_relation {
+            let cause =
+                "every table has a column for the relation; to use this name all the same, give --columns HEAD,TAIL";
+            return Err(Error::setting("--relation-name", cause));
+        }
+        graph.resolve_names(observer)?;
         Ok(graph)
+    }
+}
+
+impl Reader<'_> {
+    fn node_source(&mut self, source: &impl Source, options: &NodeOptions) -> Result<()> {
+        match source.file().filter(|path| path.is_dir()) {
+            Some(folder) => self.parts(folder, |reader, part| reader.nodes(part, options)),
+            None => self.nodes(source.open()?, options),
+        }
+    }
+
+    fn edge_source(&mut self, source: &impl Source, split: Split, options: &EdgeOptions) -> Result<()> {
+        let not_a_file = source.file().filter(|path| !path.is_file());
+        if let Some(dataset) = not_a_file.and_then(Path::to_str).and_then(Dataset::named) {
+            let (edges, nodes) = dataset.cached()?;
+            nodes.iter().try_for_each(|nodes| self.node_source(nodes, &NodeOptions::default()))?;
+            self.graph.symmetric.extend(dataset.symmetric.iter().map(|&name| name.into()));
+            self.graph.aliases.extend(dataset.aliases.iter().map(|&(name, alias)| (name.into(), alias.into())));
+            return self.edges(Input::open(&edges)?, split, options);
+        }
+        match not_a_file.filter(|path| path.is_dir()) {
+            Some(folder) => self.parts(folder, |reader, part| reader.edges(part, split, options)),
+            None => self.edges(source.open()?, split, options),
+        }
+    }
+}
+
+impl RawGraph {
+    /// Adds the edges of one file or archive to a split, and whatever it says of their entities.
+    pub fn read_edges(
+        &mut self,
+        input: Input,
+        split: Split,
+        options: &EdgeOptions,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        let mut reader = Reader::new(self, observer);
+        reader.edges(input, split, options).and_then(|()| reader.finish())
+    }
+
+    /// Adds the names, kinds, synonyms and properties of one file.
+    pub fn read_nodes(&mut self, input: Input, observer: &dyn Observer) -> Result<()> {
+        let mut reader = Reader::new(self, observer);
+        reader.nodes(input, &NodeOptions::default()).and_then(|()| reader.finish())
     }
 }

@@ -1,8 +1,6 @@
 //! One row of any table.
 
-use wide::u8x16;
-
-use crate::control::{Result, limits};
+use crate::control::Result;
 
 /// Starts a field that a spreadsheet has turned into something that is no longer the user's text.
 pub(super) const SPOILED: char = '\0';
@@ -58,22 +56,6 @@ impl Record {
         self.ends.iter().position(|&end| end == self.text.len()).map_or(0, |last| last + usize::from(!self.is_blank()))
     }
 
-    /// Whether the field is there and holds something.
-    #[inline]
-    pub fn has(&self, column: usize) -> bool {
-        self.ends.get(column).is_some_and(|&end| end > column.checked_sub(1).map_or(0, |before| self.ends[before]))
-    }
-
-    /// Whether no field can be too long for an id or hold a control character. Quicker than asking each.
-    #[inline]
-    pub fn is_short_and_printable(&self) -> bool {
-        let bytes = self.text.as_bytes();
-        let Some(&last) = bytes.last_chunk::<16>().filter(|_| bytes.len() <= limits::ID_BYTES) else { return false };
-        let lowest =
-            bytes.as_chunks::<16>().0.iter().fold(u8x16::from(last), |lowest, &block| lowest.min(block.into()));
-        lowest.min(u8x16::splat(b' ')) == u8x16::splat(b' ')
-    }
-
     pub fn is_blank(&self) -> bool {
         self.text.is_empty()
     }
@@ -104,6 +86,11 @@ pub(super) trait Rows {
         None
     }
 
+    /// Whether later rows may bring further columns, which [`Rows::headings`] then has too.
+    fn may_grow(&self) -> bool {
+        false
+    }
+
     /// Whether those names only stand for the columns' order.
     fn is_guessed(&self) -> bool {
         false
@@ -112,5 +99,11 @@ pub(super) trait Rows {
     /// Whether a row with more fields than the others may be one whose name holds the separator.
     fn may_split_names(&self) -> bool {
         false
+    }
+}
+
+impl Rows for std::vec::IntoIter<Record> {
+    fn read(&mut self, record: &mut Record) -> Result<bool> {
+        Ok(self.next().map(|next| *record = next).is_some())
     }
 }

@@ -8,6 +8,8 @@ use comfy_table::{CellAlignment, Table, presets};
 pub use file::write_file;
 use serde::Serialize;
 
+use crate::control::inert;
+
 /// How results are printed.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
@@ -87,13 +89,7 @@ impl Cell {
 
     fn for_programs(self) -> String {
         match self {
-            // A spreadsheet would run such a text as a formula.
-            Self::Text(text)
-                if text.starts_with(['=', '+', '-', '@']) && !text.parse::<f64>().is_ok_and(f64::is_finite) =>
-            {
-                format!("'{text}")
-            }
-            Self::Text(text) => text,
+            Self::Text(text) => inert(&text).into_owned(),
             Self::Count(count) => count.to_string(),
             Self::Number(number) => number.to_string(),
             Self::Score(score) => score.to_string(),
@@ -136,7 +132,7 @@ impl<W: Write> Sheet<W> {
                     .delimiter(if format == Format::Tsv { b'\t' } else { b',' })
                     .buffer_capacity(1 << 16)
                     .from_writer(out);
-                writer.write_record(headings).map_err(io_error)?;
+                writer.write_record(headings.map(|heading| inert(heading).into_owned())).map_err(io_error)?;
                 Sink::Separated(Box::new(writer))
             }
         }))

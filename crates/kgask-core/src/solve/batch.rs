@@ -1,6 +1,7 @@
 //! Many queries or triples from a file: on all cores, in order, with bounded memory.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use crate::control::{Error, Result, Stop};
 use crate::graph::Triple;
 use crate::model::{EdgeTruth, Model, Reading};
 use crate::query::EntityLists;
-use crate::read::{EdgeRows, Lines};
+use crate::read::{EdgeRow, EdgeRows, Lines};
 
 /// One line of a query file.
 #[derive(Deserialize)]
@@ -73,6 +74,41 @@ pub struct ScoredTriple {
     pub raw: Option<f32>,
     /// Why it has no score.
     pub error: Option<String>,
+    /// The row's other columns, as they were given.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub others: OtherColumns,
+}
+
+impl ScoredTriple {
+    /// The columns that kgask fills in, in a table of scores.
+    pub const COLUMNS: [&str; 7] = ["head", "relation", "tail", "score", "known", "raw", "error"];
+
+    /// The headings of the other columns of `rows`. One that kgask's own or an earlier one has gets `input_` before it.
+    pub fn other_headings(rows: &EdgeRows) -> Vec<String> {
+        let mut headings: Vec<String> = Vec::new();
+        for mut heading in rows.other_headings() {
+            while heading == "line" || Self::COLUMNS.contains(&heading.as_str()) || headings.contains(&heading) {
+                heading.insert_str(0, "input_");
+            }
+            headings.push(heading);
+        }
+        headings
+    }
+}
+
+/// Values under their headings, in the order of a table's columns.
+#[derive(Debug, Default)]
+pub struct OtherColumns {
+    headings: Arc<[String]>,
+    /// One for each heading; none in a row that could not be read.
+    pub values: Vec<String>,
+}
+
+impl Serialize for OtherColumns {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.headings.iter().zip(&self.values))
+    }
 }
 
 /// Suggestions search all names, so only a file's first errors get them.
@@ -122,17 +158,14 @@ impl Model {
     /// Scores the next rows of a triple file. Empty at its end. `errors` counts the rows so far that had one.
     pub fn score_batch(&self, rows: &mut EdgeRows, errors: &mut usize) -> Result<Vec<ScoredTriple>> {
         const ROWS_AT_ONCE: usize = 1 << 14;
-        let mut batch = Vec::new();
+        let (mut batch, headings) = (Vec::new(), Arc::from(ScoredTriple::other_headings(rows)));
         while batch.len() < ROWS_AT_ONCE {
             batch.push(match rows.next_row() {
                 Ok(None) => break,
-                Ok(Some((line, [head, relation, tail]))) => ScoredTriple {
-                    line,
-                    head: head.into(),
-                    relation: relation.into(),
-                    tail: tail.into(),
-                    ..Default::default()
-                },
+                Ok(Some(EdgeRow { line, head, relation, tail, others })) => {
+                    let others = OtherColumns { headings: Arc::clone(&headings), values: others };
+                    ScoredTriple { line, head, relation, tail, others, ..Default::default() }
+                }
                 Err(Error::Input { line: Some(line), cause, .. }) => {
                     ScoredTriple { line, error: Some(cause), ..Default::default() }
                 }

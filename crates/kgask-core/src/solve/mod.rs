@@ -15,7 +15,7 @@ mod t_norm;
 
 pub use answer::{Answer, Answers, Hub};
 pub(crate) use batch::QueryLine;
-pub use batch::{BatchLine, ScoredTriple};
+pub use batch::{BatchLine, OtherColumns, ScoredTriple};
 pub(crate) use budget::{Budget, Phase};
 pub(crate) use exact::{Evaluator, Predicting, Settings, Summed};
 pub use predict::Prediction;

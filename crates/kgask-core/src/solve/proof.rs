@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Derivation, Grounds, TNorm};
 use crate::calibrate::MOST_LIKELY;
-use crate::graph::{EntityId, Graph, Split, Triple};
+use crate::graph::{EntityId, Graph, Split, Triple, Values, merged};
 use crate::model::{EdgeTruth, Truth};
 use crate::query::{Atom, Formula, Other, Query, Term, Var};
 
@@ -26,6 +26,9 @@ pub struct Mention {
     /// The variable that it is the value of, if it lies between the query's entities and the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
+    /// The other columns of its row in a node file.
+    #[serde(default, skip_serializing_if = "Values::is_empty")]
+    pub properties: Values,
 }
 
 impl Mention {
@@ -38,6 +41,7 @@ impl Mention {
             degree: graph.degree(entity, Split::EVERYTHING),
             degree_percentile: graph.degree_percentile(entity),
             variable: None,
+            properties: graph.properties(entity),
         }
     }
 }
@@ -60,6 +64,12 @@ pub struct Edge {
     pub head: Mention,
     /// Where it ends.
     pub tail: Mention,
+    /// If it is known: the other columns of its rows. A property that differs between them has a list of its values.
+    #[serde(default, skip_serializing_if = "Values::is_empty")]
+    pub properties: Values,
+    /// The same row by row, if there are several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<Values>,
     /// If it is predicted: the probability that the degrees of its ends alone would give it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by_degree: Option<f32>,
@@ -170,11 +180,49 @@ pub fn show_score(score: f32) -> String {
     }
 }
 
+/// The properties on one line, those that say where an edge comes from first.
+fn show_properties(properties: &Values) -> String {
+    const PROVENANCE: [&str; 8] =
+        ["source", "publication", "pubmed", "pmid", "reference", "evidence", "confidence", "score"];
+    const MOST_SHOWN: usize = 8;
+    const MOST_CHARACTERS: usize = 100;
+    let mut all: Vec<_> = properties.iter().collect();
+    all.sort_by_key(|(name, _)| {
+        let place = PROVENANCE.iter().position(|word| name.to_lowercase().contains(word));
+        (place.unwrap_or(PROVENANCE.len()), name.eq_ignore_ascii_case("id"))
+    });
+    let mut shown = Vec::new();
+    for (name, value) in all.iter().take(MOST_SHOWN) {
+        let text = value.to_string();
+        shown.push(match text.char_indices().nth(MOST_CHARACTERS) {
+            Some((end, _)) => format!("{name}: {}…", &text[..end]),
+            None => format!("{name}: {text}"),
+        });
+    }
+    shown.extend((all.len() > MOST_SHOWN).then(|| format!("{} more", all.len() - MOST_SHOWN)));
+    shown.join("; ")
+}
+
 impl Edge {
-    pub(super) fn known(graph: &Graph, Triple { head, relation, tail }: Triple) -> Self {
+    pub(super) fn known(graph: &Graph, triple: Triple) -> Self {
+        let Triple { head, relation, tail } = triple;
+        let records = graph.records(triple);
+        let (properties, records) = (merged(&records), if records.len() > 1 { records } else { Vec::new() });
         let (relation, [head, tail]) = (graph.relation(relation), [head, tail].map(|end| Mention::new(graph, end)));
         let (relation, alias) = (relation.name.clone(), relation.alias.clone());
-        Self { score: 1.0, known: true, no_data: false, relation, alias, head, tail, by_degree: None, grounds: None }
+        Self {
+            score: 1.0,
+            known: true,
+            no_data: false,
+            relation,
+            alias,
+            head,
+            tail,
+            properties,
+            records,
+            by_degree: None,
+            grounds: None,
+        }
     }
 
     /// The name of its relation that is easiest to read.
@@ -185,7 +233,8 @@ impl Edge {
     /// Where its score comes from.
     pub fn status(&self) -> String {
         match (self.known, self.no_data) {
-            (true, _) if self.score == 1.0 => "known".into(),
+            (true, _) if self.score == 1.0 && self.properties.is_empty() => "known".into(),
+            (true, _) if self.score == 1.0 => format!("known ({})", show_properties(&self.properties)),
             (true, _) => format!("known, scored {}", show_score(self.score)),
             (_, true) => format!("no data, usual rate {}", show_score(self.score)),
             _ if self.score == 0.0 => "no such edge".into(),
@@ -281,6 +330,10 @@ impl Builder<'_> {
         [edge.head.variable, edge.tail.variable] = atom.terms.map(|term| self.variable(term));
         let truth = self.truth.edge(triple, atom.reading());
         (edge.score, edge.known) = (truth.score(), truth == EdgeTruth::Known);
+        if !edge.known {
+            // In an evaluation, a held-out edge has records but counts as unknown.
+            (edge.properties, edge.records) = Default::default();
+        }
         match (self.derivation.truths.iter().find(|own| own.atom == atom.index), truth) {
             (Some(published), _) => edge.score = published.truth,
             (None, EdgeTruth::NoData(_)) => edge.no_data = true,

@@ -58,7 +58,7 @@ impl Effort {
             Self::Standard => Plan {
                 size: Size { dim: 256, negatives: 2048, draws: 96 },
                 progress: 1.007,
-                usual_epochs: 18,
+                usual_epochs: 14,
                 trial_size: small,
                 trial_scores: 600_000_000,
                 relation_predictions: &[],

@@ -154,7 +154,10 @@ fn a_triple_scores_the_same_alone_in_a_file_and_from_either_end() {
     ];
     let score = |text: String| {
         PHARMACOLOGY
-            .score_batch(&mut EdgeRows::new(Input::new("t", text.as_bytes()).unwrap(), None).unwrap(), &mut 0)
+            .score_batch(
+                &mut EdgeRows::new(Input::new("t", text.as_bytes()).unwrap(), &Default::default()).unwrap(),
+                &mut 0,
+            )
             .unwrap()
     };
     let together = score(rows.join("\n"));

@@ -12,20 +12,20 @@ use parquet::file::writer::SerializedFileWriter;
 use crate::build;
 use crate::reading::{gzip, read, read_as};
 
-fn graph(name: &str, edges: impl AsRef<[u8]>, nodes: Option<&[u8]>) -> Graph {
+pub fn graph(name: &str, edges: impl AsRef<[u8]>, nodes: Option<&[u8]>) -> Graph {
     let mut raw = RawGraph::default();
     nodes.iter().for_each(|&nodes| raw.read_nodes(Input::new(name, nodes).unwrap(), SILENT).unwrap());
-    raw.read_edges(Input::new(name, edges.as_ref()).unwrap(), Split::Train, None, SILENT).unwrap();
+    raw.read_edges(Input::new(name, edges.as_ref()).unwrap(), Split::Train, &Default::default(), SILENT).unwrap();
     build(raw)
 }
 
 /// The id, name and kind of what `text` finds.
-fn about<'a>(graph: &'a Graph, text: &str) -> [&'a str; 3] {
+pub fn about<'a>(graph: &'a Graph, text: &str) -> [&'a str; 3] {
     let entity = graph.find_entity(text, &[]).unwrap();
     [graph.id(entity), graph.name(entity), graph.kind(entity)]
 }
 
-fn zip(members: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip(members: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in members {
         archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -137,7 +137,7 @@ fn parquet_with_nulls_lists_numbers_and_several_row_groups() {
     };
     let whole = file(&["a", "b"], &[1, 1]);
     assert_eq!(read(&whole).unwrap(), "a r 1; b s|t 2; a r 3; b s|t 4");
-    assert_eq!(read(file(&["a"], &[1, 0])).unwrap_err(), "edges, line 2: the head is empty");
+    assert!(read(file(&["a"], &[1, 0])).unwrap_err().starts_with("edges, line 2: the head is empty"));
     assert!(read(&whole[..whole.len() - 9]).unwrap_err().starts_with("cannot read edges"));
 }
 
@@ -184,11 +184,11 @@ fn the_biokg_zip_brings_names_kinds_and_symmetry() {
         ("biokg.metadata.drug.tsv", "DB1\tNAME\tacetylsalicylic_acid\nDB1\tTYPE\t\n"),
         ("biokg.properties.drug.tsv", "DB1\tDRUG_ATC\tB01\n"),
         ("biokg.links.tsv", "DB1\tDPI\tP1\nP1\tPPI\tP2\n"),
-        ("biokg.metadata.protein.tsv", "P1\tNAME\tPGH1_HUMAN\nP2\tNAME\tPGH1_HUMAN\n"),
+        ("biokg.metadata.protein.tsv", "P1\tNAME\tPGH1\nP1\tSPECIES\tMOUSE\nP2\tSPECIES\tHUMAN\nP2\tNAME\tPGH1\n"),
     ]);
     let graph = graph("biokg.zip", archive, None);
     assert_eq!(
-        [about(&graph, "acetylsalicylic acid"), about(&graph, "P2")],
+        [about(&graph, "acetylsalicylic acid"), about(&graph, "pgh1_human")],
         [["DB1", "acetylsalicylic acid", "Drug"], ["P2", "PGH1_HUMAN", "Protein"]]
     );
     assert_eq!(
@@ -226,6 +226,9 @@ fn common_mistakes_are_named() {
         ("version https://git-lfs.github.com/spec/v1\noid sha256:1\n", "Git LFS"),
         ("\n<!DOCTYPE html>\n", "web page"),
         ("[\n {\"subject\": 1}]", "JSON array"),
+        ("<urn:a> <urn:r> <urn:b> <urn:graph> .\n", "N-Quads"),
+        ("Prefix(:=<urn:x#>)\nOntology(<urn:x>)", "OWL"),
+        (r#"{ "@context": {}, "@graph": [] }"#, "JSON-LD"),
     ] {
         assert!(read(text).unwrap_err().contains(cause));
     }

@@ -8,14 +8,14 @@ use kgask_core::control::SILENT;
 use kgask_core::examples::examples;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
 use kgask_core::query::{complete, outline};
-use kgask_core::read::{Input, read_list};
+use kgask_core::read::{EdgeOptions, Input, Sources, read_list};
 use kgask_core::sample::{SampleOptions, Sampler, Shape};
 use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
 use kgask_core::train::TrainOptions;
 
 type Target = (&'static str, fn(&[u8]));
 
-pub const TARGETS: [Target; 3] = [("query", query), ("model", model), ("reader", reader)];
+pub const TARGETS: [Target; 4] = [("query", query), ("model", model), ("reader", reader), ("settings", settings)];
 
 fn ask(model: &Model, query: &str, choice: usize) {
     let (method, scaling) = [
@@ -89,11 +89,32 @@ fn model(bytes: &[u8]) {
 /// The first byte picks the file's ending.
 fn reader(bytes: &[u8]) {
     let Some((first, bytes)) = bytes.split_first() else { return };
-    let (input, mut raw) = (|| Input::new(["f", "f.ttl", "f.nt"][usize::from(*first) % 3], bytes), RawGraph::default());
+    let name = ["f", "f.ttl", "f.nt", "f.gaf", "f.gmt", "f.sif"][usize::from(*first) % 6];
+    let (input, mut raw) = (|| Input::new(name, bytes), RawGraph::default());
+    let options = EdgeOptions { relation_name: (first / 6 % 2 == 1).then(|| "r".into()), ..EdgeOptions::default() };
     _ = (input().and_then(read_list), input().and_then(|input| RawGraph::default().read_nodes(input, SILENT)));
-    if input().and_then(|input| raw.read_edges(input, Split::Train, None, SILENT)).is_ok() {
+    if input().and_then(|input| raw.read_edges(input, Split::Train, &options, SILENT)).is_ok() {
+        _ = raw.write_distinct(&mut std::io::sink());
         _ = raw.split(&Default::default(), SILENT);
         _ = Graph::build(raw, &GraphOptions::default(), SILENT).map(|graph| Audit::of(&graph));
+    }
+}
+
+/// A condition on rows, or a graph file beside one small table.
+fn settings(bytes: &[u8]) {
+    const TABLE: &str = "head,relation,tail,score,note\na,r,b,0.5,x|y\nb,s,c,,NOT\n";
+    static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+    if let Some(filter) = str::from_utf8(bytes).ok().and_then(|text| text.parse().ok()) {
+        let options = EdgeOptions { filter: Some(filter), ..EdgeOptions::default() };
+        _ = RawGraph::default().read_edges(Input::new("t", TABLE.as_bytes()).unwrap(), Split::Train, &options, SILENT);
+    }
+    // With no slash and no escape, the file can name nothing outside the folder.
+    if !bytes.iter().any(|byte| b"/\\".contains(byte)) && !bytes.windows(2).any(|two| two == b"..") {
+        let path = FOLDER.path().join("graph.toml");
+        std::fs::write(FOLDER.path().join("t"), TABLE).unwrap();
+        std::fs::write(&path, bytes).unwrap();
+        let raw = Sources { edges: vec![path], ..Sources::default() }.read(SILENT);
+        _ = raw.and_then(|raw| Graph::build(raw, &GraphOptions::default(), SILENT));
     }
 }
 

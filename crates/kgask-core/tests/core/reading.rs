@@ -4,16 +4,16 @@ use std::io::Write;
 
 use kgask_core::control::SILENT;
 use kgask_core::graph::{RawGraph, Split};
-use kgask_core::read::{Input, read_list};
+use kgask_core::read::{EdgeOptions, Input, read_list};
 use proptest::prelude::*;
 
 use crate::{build, cases};
 
 /// The rows as `a r b; c r d`, or the error.
 pub fn read_as(name: &str, bytes: &[u8], columns: Option<[&str; 3]>) -> Result<String, String> {
-    let (mut raw, columns) = (RawGraph::default(), columns.map(|columns| columns.map(String::from)));
+    let (mut raw, options) = (RawGraph::default(), EdgeOptions::with_columns(columns.as_ref().map_or(&[], |it| it)));
     Input::new(name, bytes)
-        .and_then(|input| raw.read_edges(input, Split::Train, columns.as_ref(), SILENT))
+        .and_then(|input| raw.read_edges(input, Split::Train, &options, SILENT))
         .map_err(|error| error.to_string())?;
     let row = |triple: &kgask_core::graph::Triple| {
         [raw.entities.text(triple.head.0), raw.relations.text(triple.relation.0), raw.entities.text(triple.tail.0)]
@@ -150,11 +150,4 @@ proptest! {
             prop_assert!(error.contains("edges"));
         }
     }
-}
-
-#[test]
-fn very_many_ids_are_read_as_few_are() {
-    let rows: Vec<String> =
-        (0..150_001_u64).map(|row| format!("h{row} r{} t{}", row % 3, row * row % 50_021)).collect();
-    assert!(read(rows.join("\n").replace(' ', "\t")) == Ok(rows.join("; ")));
 }

@@ -94,10 +94,22 @@ fn written_splits_read_back_the_same_and_replace_nothing_unasked() {
     }
     graph.split(&SplitOptions::default(), SILENT).unwrap();
     let [train, valid, test, nodes] = SplitFolder::new(folder.path(), false).unwrap().write(&graph).unwrap();
-    let read = Sources { edges: vec![train.unwrap()], valid, test, nodes: vec![nodes.unwrap()], columns: None }
-        .read(SILENT)
-        .unwrap();
+    let read =
+        Sources { edges: vec![train.unwrap()], valid, test, nodes: vec![nodes.unwrap()], options: Default::default() }
+            .read(SILENT)
+            .unwrap();
     assert_eq!(rows(&read), rows(&graph));
-    assert!(read.nodes.len() > 500 && read.nodes.iter().all(|(id, node)| graph.nodes[id] == *node));
+    assert!(read.nodes.len() > 500 && read.nodes.iter().all(|(id, node)| graph.nodes[id].labels().eq(node.labels()) && graph.nodes[id].kind == node.kind));
     assert!(SplitFolder::new(folder.path(), false).is_err() && SplitFolder::new(folder.path(), true).is_ok());
+}
+
+#[test]
+fn a_symmetric_edge_and_its_mirror_stay_together_in_a_split_by_triple() {
+    let edges: Vec<String> = (0..400).map(|at| format!("e{0} r e{1}; e{1} r e{0}", at % 20, 20 + at / 20)).collect();
+    let mirrors_apart = |symmetric: Vec<String>| {
+        let mut raw = crate::raw(&[&edges.join("; ")]);
+        raw.split(&SplitOptions { by: Unit::Triple, symmetric, ..SplitOptions::default() }, SILENT).unwrap();
+        raw.splits[2].iter().filter(|edge| !raw.splits[2].contains(&edge.mirrored())).count()
+    };
+    assert!(mirrors_apart(vec![]) > 50 && mirrors_apart(vec!["r".into()]) == 0);
 }

@@ -96,7 +96,7 @@ fn an_interrupted_study_ends_with_the_same_files_and_refuses_other_settings() {
 #[test]
 fn names_stay_text_in_reports_and_tables() {
     let (folder, plain, mut hostile) = (tempfile::tempdir().unwrap(), pharmacology_rows(), RawGraph::default());
-    for [head, relation, tail] in plain.distinct_rows() {
+    for [head, relation, tail] in plain.distinct_rows().map(|triple| plain.texts(triple)) {
         hostile.add_edge(Split::Train, &format!("<b>{head}"), &format!("=<b>{relation}"), &format!("<b>{tail}"));
     }
     let options = StudyOptions {

@@ -10,12 +10,12 @@ use kgask_core::split::Unit;
 use kgask_core::study::Preset;
 use kgask_core::train::Recipe;
 
-use super::{Columns, GraphFiles};
+use super::{GraphFiles, Reading};
 use crate::output::Format;
 
 #[derive(Args)]
 pub struct SplitEdges {
-    /// Files or archives of edges, `-` for standard input, or the name of a fetched graph
+    /// Files or archives of edges, a graph file (.toml), `-` for standard input, or the name of a fetched graph
     #[arg(required = true, value_name = "EDGES")]
     pub edges: Vec<PathBuf>,
     /// The folder for train.tsv, valid.tsv and test.tsv, and nodes.tsv if there are names
@@ -36,8 +36,14 @@ pub struct SplitEdges {
     /// A file of ids with their names, kinds and synonyms; may be repeated
     #[arg(long, value_name = "FILE")]
     pub nodes: Vec<PathBuf>,
+    /// Relations that hold both ways: an edge and its mirror stay together, also with `--by triple`
+    #[arg(long, value_name = "REL,...", value_delimiter = ',')]
+    pub symmetric: Vec<String>,
     #[command(flatten)]
-    pub columns: Columns,
+    pub reading: Reading,
+    /// Write these other columns too, or `all`, under a header
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_value = "none")]
+    pub properties: Vec<String>,
     /// Decides every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -10,7 +10,7 @@ pub use experiments::{Report, Sample, SplitEdges, Study};
 use kgask_core::control::DeviceChoice;
 use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::fetch::DATASETS;
-use kgask_core::graph::Split;
+use kgask_core::graph::{Condition, Split};
 use kgask_core::rank;
 use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
 use kgask_core::train::{Effort, Recipe};
@@ -106,15 +106,22 @@ pub struct Serve {
 }
 
 #[derive(Args)]
-pub struct Columns {
-    /// The head, relation and tail columns, by name or by number from 1 [default: by their usual names, else the first three]
-    #[arg(long, value_name = "HEAD,RELATION,TAIL", value_parser = three_names)]
-    pub columns: Option<[String; 3]>,
+pub struct Reading {
+    /// The head, relation and tail columns, by name or by number from 1; with --relation-name, the head and tail alone
+    /// [default: by their usual names, else the first three]
+    #[arg(long, value_name = "HEAD,RELATION,TAIL", value_delimiter = ',')]
+    pub columns: Vec<String>,
+    /// The relation of the rows of a table that has no column for it
+    #[arg(long, value_name = "NAME")]
+    pub relation_name: Option<String>,
+    /// Read only the rows for which this holds, such as 'combined_score >= 700, source != "text mining"'
+    #[arg(long = "where", value_name = "CONDITION")]
+    pub filter: Vec<Condition>,
 }
 
 #[derive(Args)]
 pub struct GraphFiles {
-    /// Files or archives of edges, `-` for standard input, or the name of a fetched graph
+    /// Files or archives of edges, a graph file (.toml), `-` for standard input, or the name of a fetched graph
     #[arg(required = true, value_name = "EDGES")]
     pub edges: Vec<PathBuf>,
     /// A file of ids with their names, kinds and synonyms; may be repeated
@@ -130,7 +137,10 @@ pub struct GraphFiles {
     #[arg(long, value_name = "REL,...", value_delimiter = ',')]
     pub symmetric: Vec<String>,
     #[command(flatten)]
-    pub columns: Columns,
+    pub reading: Reading,
+    /// The other columns to keep as properties of edges and entities, or `none`
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_value = "all")]
+    pub properties: Vec<String>,
 }
 
 #[derive(Args)]
@@ -281,7 +291,7 @@ pub struct Score {
     /// A file like an edge file, with ids or names; `-` is standard input
     pub triples: PathBuf,
     #[command(flatten)]
-    pub columns: Columns,
+    pub reading: Reading,
     #[arg(long, value_enum, default_value_t = Format::Tsv)]
     pub format: Format,
 }
@@ -348,17 +358,23 @@ pub struct Export {
 pub struct Inspect {
     #[command(flatten)]
     pub files: GraphFiles,
+    /// In place of the audit, print a graph file for these files, to start from
+    #[arg(long, conflicts_with_all = ["format", "filter"])]
+    pub graph_file: bool,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
 
 #[derive(Args)]
 pub struct Convert {
-    /// Files or archives of edges, `-` for standard input, or the name of a fetched graph
+    /// Files or archives of edges, a graph file (.toml), `-` for standard input, or the name of a fetched graph
     #[arg(required = true, value_name = "EDGES")]
     pub edges: Vec<PathBuf>,
     #[command(flatten)]
-    pub columns: Columns,
+    pub reading: Reading,
+    /// Write these other columns too, or `all`, under a header
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_value = "none")]
+    pub properties: Vec<String>,
 }
 
 #[derive(Args)]
@@ -371,16 +387,12 @@ pub struct Fetch {
     /// Download again what is already there
     #[arg(long)]
     pub force: bool,
-}
-
-fn three_names(text: &str) -> Result<[String; 3], String> {
-    let names: Vec<String> = text.split(',').map(|name| name.trim().into()).collect();
-    let names: [String; 3] = names.try_into().map_err(|_| "give three columns with commas between them")?;
-    if names[0] == names[1] || names[1] == names[2] || names[0] == names[2] {
-        Err("give three different columns".into())
-    } else {
-        Ok(names)
-    }
+    /// Keep a file that its publisher may have changed since its checksum was recorded
+    #[arg(long)]
+    pub accept_changed: bool,
+    /// After this long with no data, go on from there over a new connection
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
+    pub timeout: u16,
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), String> {

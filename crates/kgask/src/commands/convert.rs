@@ -8,7 +8,8 @@ use crate::console::Console;
 use crate::output;
 
 pub fn run(args: Convert, console: &Console) -> Outcome {
-    let raw = Sources { edges: args.edges, columns: args.columns.columns, ..Sources::default() }.read(console)?;
+    let mut raw = Sources { edges: args.edges, options: args.reading.options(args.properties), ..Sources::default() }
+        .read(console)?;
     let mut out = output::stdout();
     raw.write_distinct(&mut out)?;
     Ok(out.flush()?)

@@ -5,7 +5,7 @@ use kgask_core::Model;
 use kgask_core::control::{Output, SILENT, counted};
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
 use kgask_core::query::quote_entity;
-use kgask_core::read::{EdgeRows, Input};
+use kgask_core::read::{EdgeRow, EdgeRows, Input};
 use kgask_core::solve::{Filter, Request};
 use kgask_core::train::TrainOptions;
 
@@ -42,7 +42,7 @@ pub fn run(args: Demo, console: &Console) -> Outcome {
     let [nodes, edges, withheld_facts] = crate::EXAMPLE_FILES.map(|(name, text)| Input::new(name, text.as_bytes()));
     let mut raw = RawGraph::default();
     raw.read_nodes(nodes?, SILENT)?;
-    raw.read_edges(edges?, Split::Train, None, SILENT)?;
+    raw.read_edges(edges?, Split::Train, &Default::default(), SILENT)?;
     let facts = counted(raw.splits[Split::Train as usize].len(), "textbook fact");
     let graph = Graph::build(raw, &GraphOptions { hold_out: Some(0), ..GraphOptions::default() }, SILENT)?;
     let model = Model::train(graph, &TrainOptions { dim: Some(64), ..TrainOptions::default() }, SILENT)?;
@@ -82,8 +82,8 @@ pub fn run(args: Demo, console: &Console) -> Outcome {
 
 /// Asks for each true fact that the graph was never given, and shows where it ranks among the predictions.
 fn withheld(model: &Model, facts: Input) -> Outcome {
-    let (mut rows, mut found) = (EdgeRows::new(facts, None)?, Vec::new());
-    while let Some((_, [head, relation, tail])) = rows.next_row()? {
+    let (mut rows, mut found) = (EdgeRows::new(facts, &Default::default())?, Vec::new());
+    while let Some(EdgeRow { head, relation, tail, .. }) = rows.next_row()? {
         let query = format!("?x : {relation}({}, ?x)", quote_entity(&head));
         let answer = model
             .explain(&query, &tail, &Request { filter: Filter::Novel, reasons: Some(0), ..Request::default() })?

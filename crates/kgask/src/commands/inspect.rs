@@ -8,7 +8,10 @@ use crate::cli::Inspect;
 use crate::console::Console;
 use crate::output::{self, Format, row};
 
-pub fn run(Inspect { files, format }: Inspect, console: &Console) -> Outcome {
+pub fn run(Inspect { files, graph_file, format }: Inspect, console: &Console) -> Outcome {
+    if graph_file {
+        return Ok(write!(io::stdout(), "{}", files.sources().starting_graph_file(&files.symmetric)?)?);
+    }
     let audit = Audit::of(&files.graph(console)?);
     let headings = ["relation", "head", "tail", "train", "valid", "test", "self_loops", "mirrored_pairs", "symmetric"];
     let relations = audit.by_relation.iter().map(|it| {

@@ -22,12 +22,12 @@ use std::io::Write;
 use clap::CommandFactory;
 use kgask_core::Model;
 use kgask_core::control::counted;
-use kgask_core::graph::Graph;
+use kgask_core::graph::{Condition, Graph};
 use kgask_core::query::EntityLists;
-use kgask_core::read::{Input, Sources, read_list};
+use kgask_core::read::{EdgeOptions, Input, Kept, Sources, read_list};
 use kgask_core::solve::Solving;
 
-use crate::cli::{Cli, Command, GraphFiles, MethodOptions};
+use crate::cli::{Cli, Command, GraphFiles, MethodOptions, Reading};
 use crate::console::Console;
 use crate::server::Served;
 use crate::{Failure, Outcome};
@@ -77,7 +77,19 @@ impl GraphFiles {
             valid: self.valid.clone(),
             test: self.test.clone(),
             nodes: self.nodes.clone(),
-            columns: self.columns.columns.clone(),
+            options: self.reading.options(self.properties.clone()),
+        }
+    }
+}
+
+impl Reading {
+    fn options(&self, properties: impl Into<Kept>) -> EdgeOptions {
+        EdgeOptions {
+            columns: self.columns.iter().map(|column| column.trim().into()).collect(),
+            relation_name: self.relation_name.clone(),
+            filter: self.filter.iter().cloned().reduce(Condition::and),
+            properties: properties.into(),
+            ..EdgeOptions::default()
         }
     }
 }

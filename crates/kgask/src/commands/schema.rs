@@ -30,6 +30,16 @@ pub fn run(model: &Model, most_paths: usize, format: Format) -> Outcome {
             &["kind", "entities"],
             schema.kinds.iter().map(|kind| row![&kind.name, kind.entities]),
         )?;
+        let mut properties = Vec::new();
+        for (owner, own) in [("edges", &schema.edge_properties), ("entities", &schema.entity_properties)] {
+            properties.extend(
+                own.iter().map(|it| row![&it.name, owner, if it.numeric { "numbers" } else { "text" }, it.count]),
+            );
+        }
+        if !properties.is_empty() {
+            writeln!(io::stdout())?;
+            output::print(format, &(), &["property", "of", "holds", "rows"], properties)?;
+        }
         let mut paths = Vec::new();
         for relation in &schema.relations {
             let name = relation.alias.as_ref().unwrap_or(&relation.name);

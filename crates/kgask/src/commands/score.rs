@@ -1,12 +1,13 @@
 use kgask_core::Model;
 use kgask_core::control::Observer;
-use kgask_core::read::{EdgeRows, Input};
+use kgask_core::read::{EdgeRows, Input, Kept};
+use kgask_core::solve::ScoredTriple;
 
 use super::report_bad_lines;
 use crate::Outcome;
 use crate::cli::Score;
 use crate::console::Console;
-use crate::output::{self, row};
+use crate::output::{self, Cell, row};
 
 pub fn run(args: Score, console: &Console) -> Outcome {
     /// A file of up to this many bytes is scored sooner than a large model is copied.
@@ -14,7 +15,7 @@ pub fn run(args: Score, console: &Console) -> Outcome {
     // A mapped model must be done with before anything is printed, since a full pipe can hold the command up for ever.
     let is_small = args.triples.metadata().is_ok_and(|file| file.is_file() && file.len() <= SMALL);
     let model = if is_small { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
-    let (mut rows, mut failed) = (EdgeRows::new(Input::open(&args.triples)?, args.columns.columns.as_ref())?, 0);
+    let (mut rows, mut failed) = (EdgeRows::new(Input::open(&args.triples)?, &args.reading.options(Kept::All))?, 0);
     let mut batch = model.score_batch(&mut rows, &mut failed)?;
     while is_small
         && let more = model.score_batch(&mut rows, &mut failed)?
@@ -22,7 +23,9 @@ pub fn run(args: Score, console: &Console) -> Outcome {
     {
         batch.extend(more);
     }
-    let mut sheet = output::sheet(args.format, &["head", "relation", "tail", "score", "known", "raw", "error"])?;
+    let others = ScoredTriple::other_headings(&rows);
+    let headings: Vec<&str> = ScoredTriple::COLUMNS.into_iter().chain(others.iter().map(String::as_str)).collect();
+    let mut sheet = output::sheet(args.format, &headings)?;
     while !batch.is_empty() {
         for scored in &batch {
             scored
@@ -30,7 +33,7 @@ pub fn run(args: Score, console: &Console) -> Outcome {
                 .iter()
                 .for_each(|cause| console.warn(format!("{}, line {}: {cause}", args.triples.display(), scored.line)));
             sheet.write(scored, || {
-                [row![
+                let mut cells = row![
                     &scored.head,
                     &scored.relation,
                     &scored.tail,
@@ -38,7 +41,10 @@ pub fn run(args: Score, console: &Console) -> Outcome {
                     scored.known,
                     scored.raw,
                     scored.error.as_ref()
-                ]]
+                ];
+                cells.extend(scored.others.values.iter().map(Cell::from));
+                cells.resize(headings.len(), Cell::Missing);
+                [cells]
             })?;
         }
         batch = model.score_batch(&mut rows, &mut failed)?;

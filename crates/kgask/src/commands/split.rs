@@ -8,12 +8,13 @@ use crate::console::Console;
 use crate::output::{self, row};
 
 pub fn run(args: SplitEdges, console: &Console) -> Outcome {
-    let SplitEdges { edges, nodes, shares, by, relation, seed, .. } = args;
+    let SplitEdges { edges, nodes, shares, by, relation, symmetric, seed, .. } = args;
     let entities = args.entities.map(|path| read_list(Input::open(&path)?)).transpose()?.unwrap_or_default();
-    let options = SplitOptions { shares, by, relation, entities, seed };
+    let options = SplitOptions { shares, by, relation, entities, symmetric, seed };
     options.check()?;
     let folder = SplitFolder::new(&args.out, args.force)?;
-    let mut raw = Sources { edges, nodes, columns: args.columns.columns, ..Sources::default() }.read(console)?;
+    let mut raw =
+        Sources { edges, nodes, options: args.reading.options(args.properties), ..Sources::default() }.read(console)?;
     let counts = raw.split(&options, console)?;
 
     let files = ["", "--valid ", "--test ", "--nodes "].into_iter().zip(folder.write(&raw)?);

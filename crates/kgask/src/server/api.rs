@@ -125,7 +125,7 @@ struct Scores {
 fn score(current: &Current, Triples { triples }: Triples, stop: Stop) -> Reply<Scores> {
     at_most(triples.len(), ROWS, "triples")?;
     let frame = Frame::of_triples("triples", &triples);
-    Ok(Scores { scores: current.model.score_all(EdgeRows::new(Input::of_frame(&frame), None)?, &stop)? })
+    Ok(Scores { scores: current.model.score_all(EdgeRows::new(Input::of_frame(&frame), &Default::default())?, &stop)? })
 }
 
 /// The end of a relation at which an entity must fit.

@@ -11,17 +11,21 @@ const PRIMEKG: &str =
 indication,indication,1,DB1,drug,Aspirin,DrugBank,2,7,disease,pain,MONDO
 ";
 
-/// Answers each request with the next of `responses`. Returns its address, and the first line of each request.
+/// Answers each request with the next of `responses`. Returns its address, and the first line of each request with
+/// its range. A connection stays open unless its response says otherwise.
 fn serve(responses: Vec<Vec<u8>>) -> (String, Receiver<String>) {
     let (listener, (requested, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
+        let mut open = Vec::new();
         for (response, stream) in responses.into_iter().zip(listener.incoming()) {
             let mut stream = stream.unwrap();
             let head: Vec<String> =
                 BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            _ = requested.send(head[0].clone());
+            let range = head.iter().find_map(|line| Some(format!(" {}", line.to_lowercase().strip_prefix("range: ")?)));
+            _ = requested.send(head[0].clone() + &range.unwrap_or_default());
             stream.write_all(&response).unwrap();
+            open.extend((!String::from_utf8_lossy(&response).contains("Connection: close")).then_some(stream));
         }
     });
     (address, requests)
@@ -41,7 +45,7 @@ fn a_fetched_graph_is_kept_and_taken_by_name() {
         (Folder::new(), serve(vec![response("302 Found\r\nLocation: /moved", 0, b""), found(PRIMEKG.as_bytes())]));
     assert!(folder.run(&["train", "primekg", "--out", "m"], "").2.contains("kgask fetch primekg"));
     for _ in 0..2 {
-        let out = folder.ok(&["fetch", "primekg", "--mirror", &mirror]);
+        let out = folder.ok(&["fetch", "primekg", "--mirror", &mirror, "--accept-changed"]);
         assert!(out.contains("Chandak") && out.contains("Terms:"));
     }
     assert_eq!(requests.try_iter().collect::<Vec<_>>(), ["GET /kg.csv HTTP/1.1", "GET /moved HTTP/1.1"]);
@@ -56,6 +60,7 @@ fn a_failed_download_leaves_nothing() {
         ("primekg", response("200 OK", 9999, PRIMEKG.as_bytes()), "cannot download"),
         ("biokg", found(b"<html>Please log in</html>"), "web page"),
         ("hetionet", found(b"\x1f\x8b altered"), "checksum"),
+        ("primekg", found(PRIMEKG.as_bytes()), "may have changed it; to take it as it is now, give --accept-changed"),
     ];
     for (graph, response, cause) in cases {
         let folder = Folder::new();
@@ -63,6 +68,23 @@ fn a_failed_download_leaves_nothing() {
         assert!(!success && errors.contains(cause), "{errors}");
         assert_eq!(std::fs::read_dir(folder.0.path().join("cache").join(graph)).unwrap().count(), 0);
     }
+}
+
+#[test]
+fn a_stalled_or_broken_download_goes_on_where_it_was() {
+    let (whole, length) = (PRIMEKG.as_bytes(), PRIMEKG.len());
+    let stalls = [format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n").as_bytes(), &whole[..4]].concat();
+    let breaks = response(
+        &format!("206 Partial Content\r\nContent-Range: bytes 4-{}/{length}", length - 1),
+        length - 4,
+        &whole[4..50],
+    );
+    // The last server knows no ranges.
+    let (folder, (mirror, requests)) = (Folder::new(), serve(vec![stalls, breaks, found(whole)]));
+    folder.ok(&["fetch", "primekg", "--mirror", &mirror, "--accept-changed", "--timeout", "1"]);
+    let ranges: Vec<String> = requests.try_iter().map(|line| line.replace("GET /kg.csv HTTP/1.1", "")).collect();
+    assert_eq!(ranges, ["", " bytes=4-", " bytes=50-"]);
+    assert_eq!(std::fs::read(folder.0.path().join("cache/primekg/kg.csv")).unwrap(), whole);
 }
 
 #[test]

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::tabbed::Tabbed;
 use crate::control::{Error, Result, limits};
 use crate::read::columns::Wanted;
+use crate::read::header::read_sample;
 use crate::read::input::{Input, NOT_UTF8, too_long};
 use crate::read::record::{Record, Rows};
-use crate::read::table::read_sample;
 
 const SEPARATORS: [(u8, &str); 4] = [(b'\t', "tabs"), (b',', "commas"), (b';', "semicolons"), (b'|', "bars")];
 
@@ -18,7 +18,7 @@ pub(super) fn open<'a>(input: Input<'a>, start: &[u8], wanted: Wanted) -> Result
     Ok(rows(&input.path, input.bytes, separator, start))
 }
 
-fn rows<'a>(path: &Path, text: impl Read + 'a, separator: u8, start: &[u8]) -> Box<dyn Rows + 'a> {
+pub(super) fn rows<'a>(path: &Path, text: impl Read + 'a, separator: u8, start: &[u8]) -> Box<dyn Rows + 'a> {
     let text = LineEnds {
         text: text.chain(&b"\n"[..]),
         returns_only: !start.contains(&b'\n') && start.contains(&b'\r'),
@@ -47,8 +47,22 @@ fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
             return Ok(separator);
         }
         let rows = |fields: usize| sample.iter().filter(|row| !row.is_remark() && row.count() >= fields).count();
+        // Names hold commas, but hardly ever tabs.
+        if separator == b'\t' && wanted.is_edges() && rows(2) > 0 && rows(2) == rows(1) {
+            return Ok(separator);
+        }
         // With one field to a row, a comma is part of a name.
         fits.extend((separator == b'\t' || needed > 1).then(|| ([rows(needed), rows(2)], separator, word)));
+    }
+    // Spaces are part of names too, so they count only under a header, or where nothing else does and all rows agree.
+    let spaced = if wanted.is_edges() { sample(b' ')? } else { Default::default() };
+    let widths: Vec<usize> =
+        spaced.iter().filter(|row| !row.is_remark()).map(Record::width).skip_while(|&it| it == 1).collect();
+    let spaces_fit = widths.first() == Some(&3) || widths.len() > 1 && widths.iter().all(|&width| width == widths[0]);
+    if wanted.find_header(&spaced).is_some_and(|(at, _)| at == 0)
+        && fits.iter().all(|fit| fit.0[0] + 1 < widths.len().max(2))
+    {
+        return Ok(b' ');
     }
     let best = fits.iter().map(|fit| fit.0).max().unwrap_or_default();
     fits.retain(|fit| fit.0 == best);
@@ -58,13 +72,7 @@ fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
             None,
             format!("its fields could be separated by {one} or by {other}; add a header, or save it with tabs"),
         )),
-        // Spaces are part of names too, so they count only where nothing else does and they give just the three fields.
-        _ if best == [0, 0]
-            && needed == 3
-            && sample(b' ')?.iter().find(|row| !row.is_remark()).is_some_and(|row| row.width() == 3) =>
-        {
-            Ok(b' ')
-        }
+        _ if best == [0, 0] && spaces_fit => Ok(b' '),
         _ => Ok(fits[0].1),
     }
 }

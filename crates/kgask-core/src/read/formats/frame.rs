@@ -1,8 +1,9 @@
 //! A table that is already in memory, such as a data frame.
 
 use crate::control::{Error, Result};
-use crate::read::columns::{EDGES, NODES, Wanted};
+use crate::read::columns::Wanted;
 use crate::read::record::{Record, Rows};
+use crate::read::words::names_a_relation;
 
 /// Columns of text. In messages about it, a line is a row's number from 1.
 pub struct Frame {
@@ -16,14 +17,6 @@ impl Frame {
     /// A table with no column yet. Without `headings`, its columns are taken in order.
     pub fn new(name: &str, headings: Option<Vec<String>>) -> Self {
         Self { name: name.into(), headings, columns: Vec::new() }
-    }
-
-    /// Whether the next column can matter. One that cannot may be left empty.
-    pub fn needs_next(&self, chosen: Option<&[String; 3]>) -> bool {
-        let (at, chosen) = (self.columns.len(), chosen.map(|names| &names[..]));
-        let is_named =
-            |heading: &String| [&EDGES, &NODES].into_iter().any(|layout| Wanted { layout, chosen }.takes(heading));
-        at < 3 || chosen.is_some() || self.headings.as_ref().and_then(|headings| headings.get(at)).is_some_and(is_named)
     }
 
     /// Starts the next column.
@@ -49,7 +42,7 @@ impl Frame {
 
 pub(super) struct FrameRows<'a> {
     frame: &'a Frame,
-    headings: Record,
+    headings: Option<Record>,
     is_guessed: bool,
     next: usize,
 }
@@ -59,14 +52,24 @@ impl<'a> FrameRows<'a> {
     pub fn new(frame: &'a Frame, wanted: Wanted) -> Result<Self> {
         let (roles, width) = (wanted.layout.roles.iter().map(|role| role.name), frame.columns.len());
         let given = frame.headings.as_ref().map(|headings| Record::of(0, headings.iter().map(String::as_str)));
-        let is_usual = |given: &Record| wanted.under(given).or_else(|| wanted.under_partial(given)).is_some();
-        let is_guessed = wanted.chosen.is_none()
+        let is_usual = |given: &Record| {
+            wanted.under(given).or_else(|| wanted.under_partial(given)).is_some()
+                || wanted.is_edges()
+                    && (width < 3
+                        || wanted.relation_name.is_some()
+                        || given.fields().skip(2).chain(given.fields().take(1)).any(names_a_relation))
+        };
+        if wanted.is_edges() && given.is_none() && (width == 2 || width > 3 || wanted.relation_name.is_some()) {
+            // The shape must tell the columns, as in a file without a header.
+            return Ok(Self { frame, headings: None, is_guessed: false, next: 0 });
+        }
+        let is_guessed = wanted.chosen.is_empty()
             && given.as_ref().is_none_or(|it| !is_usual(it) && width <= wanted.layout.positional[1]);
         if is_guessed && (1..wanted.layout.required).contains(&width) {
             return Err(Error::input(frame.name.as_ref(), None, "each row needs a head, a relation and a tail"));
         }
         let in_order = Record::of(0, roles.take(wanted.layout.positional[1]));
-        Ok(Self { frame, headings: given.filter(|_| !is_guessed).unwrap_or(in_order), is_guessed, next: 0 })
+        Ok(Self { frame, headings: Some(given.filter(|_| !is_guessed).unwrap_or(in_order)), is_guessed, next: 0 })
     }
 }
 
@@ -84,7 +87,7 @@ impl Rows for FrameRows<'_> {
     }
 
     fn headings(&self) -> Option<Record> {
-        Some(self.headings.clone())
+        self.headings.clone()
     }
 
     fn is_guessed(&self) -> bool {

@@ -9,6 +9,7 @@ use oxrdf::{BlankNode, NamedNode, NamedOrBlankNode, Term};
 use oxttl::turtle::ReaderTurtleParser;
 use oxttl::{TurtleParseError, TurtleParser};
 
+use super::{DESCRIPTION_HEADING, LITERAL};
 use crate::control::{Error, Result};
 use crate::read::columns::Wanted;
 use crate::read::input::Input;
@@ -60,7 +61,7 @@ impl<'a> Rdf<'a> {
         Self {
             path: input.path,
             triples,
-            gives_edges: wanted.layout.required > 1,
+            gives_edges: wanted.is_edges(),
             scope: input.scope,
             blanks: HashMap::new(),
             count: 0,
@@ -88,7 +89,8 @@ impl Rows for Rdf<'_> {
             let triple = triple.map_err(|error| match error {
                 TurtleParseError::Io(cause) => Error::io("read", &self.path)(cause),
                 TurtleParseError::Syntax(cause) => {
-                    Error::input(&self.path, cause.location().start.line + 1, cause.message())
+                    let hint = "N-Triples and Turtle are read, but not N-Quads or TriG, which name a graph as well";
+                    Error::input(&self.path, cause.location().start.line + 1, format!("{}; {hint}", cause.message()))
                 }
             })?;
             let (subject, predicate) = (self.id(&triple.subject), relative(&triple.predicate));
@@ -105,7 +107,7 @@ impl Rows for Rdf<'_> {
             record.clear(self.count);
             if self.gives_edges {
                 let object = NamedOrBlankNode::try_from(triple.object.clone()).ok();
-                let (object, literal) = object.as_ref().map_or(("-".into(), "yes"), |object| (self.id(object), ""));
+                let (object, literal) = object.as_ref().map_or(("-".into(), LITERAL), |object| (self.id(object), ""));
                 [&subject, predicate, &object, literal, name, synonym].into_iter().for_each(|field| record.push(field));
                 return Ok(true);
             }
@@ -119,7 +121,7 @@ impl Rows for Rdf<'_> {
 
     fn headings(&self) -> Option<Record> {
         let headings: &[&str] = if self.gives_edges {
-            &["subject", "predicate", "object", "rdf literal", "subject label", "subject synonym"]
+            &["subject", "predicate", "object", DESCRIPTION_HEADING, "subject label", "subject synonym"]
         } else {
             &["id", "name", "synonym"]
         };

@@ -7,8 +7,7 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use memchr::{memchr, memchr_iter, memrchr};
-use wide::u8x16;
+use memchr::memchr_iter;
 
 use super::delimited::{push_field, unreadable};
 use crate::control::{Error, Result};
@@ -22,11 +21,7 @@ pub(super) struct Tabbed<R> {
     path: PathBuf,
     reader: BufReader<R>,
     line: u64,
-    /// Whole lines with no quote in them, which is nearly all, and where in those each field ends.
-    plain: String,
-    ends: Vec<usize>,
-    next_end: usize,
-    /// The current line, if it is not plain.
+    /// The current line.
     bytes: Vec<u8>,
     /// Lines that were read in search of a closing quote.
     ahead: VecDeque<Vec<u8>>,
@@ -38,51 +33,10 @@ impl<R: Read> Tabbed<R> {
     /// `text` ends in a line feed.
     pub fn new(path: &Path, text: R) -> Self {
         let (reader, ahead) = (BufReader::with_capacity(1 << 16, text), VecDeque::new());
-        Self {
-            path: path.into(),
-            reader,
-            line: 0,
-            plain: String::new(),
-            ends: Vec::new(),
-            next_end: 0,
-            bytes: Vec::new(),
-            ahead,
-            width: 0,
-        }
+        Self { path: path.into(), reader, line: 0, bytes: Vec::new(), ahead, width: 0 }
     }
 
-    /// Takes the plain lines at the start of the buffer. Searching them all at once is far quicker than line by line.
-    fn take_plain(&mut self) -> Result<()> {
-        let buffer = self.reader.fill_buf().map_err(unreadable(&self.path, self.line))?;
-        let unquoted = &buffer[..memchr(b'"', buffer).unwrap_or(buffer.len())];
-        let text = str::from_utf8(&unquoted[..memrchr(b'\n', unquoted).map_or(0, |end| end + 1)]).unwrap_or_default();
-        text.clone_into(&mut self.plain);
-        self.reader.consume(self.plain.len());
-        self.ends.clear();
-        for (start, block) in (0..).step_by(16).zip(self.plain.as_bytes().chunks(16)) {
-            let block = <[u8; 16]>::try_from(block).map_or_else(|_| u8x16::from(block), u8x16::from);
-            let mut found = (block.simd_eq(u8x16::splat(b'\t')) | block.simd_eq(u8x16::splat(b'\n'))).to_bitmask();
-            while found != 0 {
-                self.ends.push(start + found.trailing_zeros() as usize);
-                found &= found - 1;
-            }
-        }
-        self.next_end = 0;
-        Ok(())
-    }
-
-    fn read_plain(&mut self, record: &mut Record) {
-        let mut start = self.next_end.checked_sub(1).map_or(0, |last| self.ends[last] + 1);
-        for &end in &self.ends[self.next_end..] {
-            push_field(record, &self.plain[start..end], true);
-            (start, self.next_end) = (end + 1, self.next_end + 1);
-            if self.plain.as_bytes()[end] == b'\n' {
-                break;
-            }
-        }
-    }
-
-    /// Reads any line, or returns false at the end.
+    /// Reads the next line, or returns false at the end.
     fn read_line(&mut self, record: &mut Record) -> Result<bool> {
         self.bytes.clear();
         if let Some(next) = self.ahead.pop_front() {
@@ -92,7 +46,11 @@ impl<R: Read> Tabbed<R> {
         }
         if !self.read_quoted(record)? {
             let text = str::from_utf8(&self.bytes).map_err(|_| Error::input(&self.path, self.line, NOT_UTF8))?;
-            text.split('\t').for_each(|field| push_field(record, field, false));
+            let mut start = 0;
+            for end in memchr_iter(b'\t', &self.bytes).chain([text.len() - 1]) {
+                push_field(record, &text[start..end], false);
+                start = end + 1;
+            }
         }
         Ok(true)
     }
@@ -100,7 +58,7 @@ impl<R: Read> Tabbed<R> {
     /// Fills in the row if it starts in the current line and only quoting gives it the usual width.
     fn read_quoted(&mut self, record: &mut Record) -> Result<bool> {
         let is_open = |field: &[u8]| field.starts_with(b"\"") && memchr_iter(b'"', field).count() % 2 == 1;
-        if !self.bytes.split(|&byte| byte == b'\t').any(is_open) {
+        if !self.bytes.contains(&b'"') || !self.bytes.split(|&byte| byte == b'\t').any(is_open) {
             return Ok(false);
         }
         let has_width = |line: &[u8]| memchr_iter(b'\t', line).count() + 1 == self.width;
@@ -136,12 +94,7 @@ impl<R: Read> Rows for Tabbed<R> {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
         self.line += 1;
         record.clear(self.line);
-        if self.next_end == self.ends.len() && self.ahead.is_empty() {
-            self.take_plain()?;
-        }
-        if self.next_end < self.ends.len() {
-            self.read_plain(record);
-        } else if !self.read_line(record)? {
+        if !self.read_line(record)? {
             return Ok(false);
         }
         if record.count() > 1 {

@@ -7,13 +7,7 @@ use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use crate::control::{Error, Result};
 use crate::read::columns::Wanted;
 use crate::read::input::Input;
-use crate::read::record::{Record, Rows, SPOILED};
-
-impl Rows for std::vec::IntoIter<Record> {
-    fn read(&mut self, record: &mut Record) -> Result<bool> {
-        Ok(self.next().map(|next| *record = next).is_some())
-    }
-}
+use crate::read::record::{Record, SPOILED};
 
 /// The rows of the one sheet that has any; else of the one that is named for what is wanted, or has its header.
 pub(super) fn open(input: Input, wanted: Wanted) -> Result<std::vec::IntoIter<Record>> {

@@ -1,18 +1,14 @@
 //! Published graphs: where they are, on what terms, and a cache of their files.
 
-use std::io::{self, Read};
+mod download;
+
 use std::path::PathBuf;
 use std::time::Duration;
-
-use sha2::{Digest, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::control::{Error, Observer, Output, Result};
 
 /// The environment variable that moves the cache.
 const CACHE_VARIABLE: &str = "KGASK_CACHE";
-/// No published file comes near this; a server that sends more is not sending the graph.
-const MOST_BYTES: u64 = 8 << 30;
 
 /// A published graph.
 pub struct Dataset {
@@ -34,7 +30,21 @@ struct Remote {
     url: &'static str,
     /// How the file starts, which tells it from an error page.
     start: &'static [u8],
-    sha256: Option<&'static str>,
+    sha256: &'static str,
+    /// Whether the file is fixed for good, and the checksum is its publisher's. The other checksums are a third party's.
+    is_fixed: bool,
+}
+
+/// How to fetch.
+pub struct FetchOptions {
+    /// An address under which the same file names are.
+    pub mirror: Option<String>,
+    /// Whether to download again what the cache has.
+    pub force: bool,
+    /// Whether to keep a file that its publisher may have changed.
+    pub accept_changed: bool,
+    /// How long a connection may be silent before the download goes on over a new one.
+    pub patience: Duration,
 }
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -49,7 +59,8 @@ pub const DATASETS: [Dataset; 4] = [
             file: "biokg.zip",
             url: "https://github.com/dsi-bdi/biokg/releases/download/v1.0.0/biokg.zip",
             start: b"PK",
-            sha256: None,
+            sha256: "e8277485db404683920ffb64ac22b55b025398af2db521212e76b8a5480c4967",
+            is_fixed: false,
         },
         nodes: None,
         symmetric: &[],
@@ -61,15 +72,17 @@ pub const DATASETS: [Dataset; 4] = [
         terms: "CC0, but its sources keep their own terms; the DrugBank and SIDER parts are not for commercial use.",
         edges: Remote {
             file: "hetionet-v1.0-edges.sif.gz",
-            url: "https://github.com/hetio/hetionet/raw/master/hetnet/tsv/hetionet-v1.0-edges.sif.gz",
+            url: "https://github.com/hetio/hetionet/raw/main/hetnet/tsv/hetionet-v1.0-edges.sif.gz",
             start: GZIP,
-            sha256: Some("611f0411ac666be4e0270e54bbca67407e14720bfc3099311f0f5eec25c5a947"),
+            sha256: "611f0411ac666be4e0270e54bbca67407e14720bfc3099311f0f5eec25c5a947",
+            is_fixed: true,
         },
         nodes: Some(Remote {
             file: "hetionet-v1.0-nodes.tsv",
-            url: "https://github.com/hetio/hetionet/raw/master/hetnet/tsv/hetionet-v1.0-nodes.tsv",
+            url: "https://github.com/hetio/hetionet/raw/main/hetnet/tsv/hetionet-v1.0-nodes.tsv",
             start: b"id\t",
-            sha256: None,
+            sha256: "3ad9eb86c031df8bc7d5efefa6edc93562182eb9a6a71e5129d3f18b9d42c50e",
+            is_fixed: true,
         }),
         symmetric: &["CrC", "DrD", "GcG", "GiG"],
         aliases: &[
@@ -107,7 +120,8 @@ pub const DATASETS: [Dataset; 4] = [
             file: "kg.csv",
             url: "https://dataverse.harvard.edu/api/access/datafile/6180620",
             start: b"relation,",
-            sha256: None,
+            sha256: "0a5a010fcd88dcec572a573d98c26c1c244a11567092b6161d3ded611cfb5c69",
+            is_fixed: false,
         },
         nodes: None,
         symmetric: &[],
@@ -121,7 +135,8 @@ pub const DATASETS: [Dataset; 4] = [
             file: "drkg.tar.gz",
             url: "https://dgl-data.s3-us-west-2.amazonaws.com/dataset/DRKG/drkg.tar.gz",
             start: GZIP,
-            sha256: None,
+            sha256: "00a8154a35bda496d0fdfe0d76b058bf4bd3dd11f69d0ec00c3559523608b930",
+            is_fixed: false,
         },
         nodes: None,
         symmetric: &[],
@@ -157,63 +172,26 @@ impl Dataset {
         ))
     }
 
-    /// Downloads the files that the cache lacks, or with `force` all, and returns their paths.
-    pub fn fetch(&self, mirror: Option<&str>, force: bool, observer: &dyn Observer) -> Result<Vec<PathBuf>> {
+    /// Downloads the files that the cache lacks, and returns the paths of all.
+    pub fn fetch(&self, options: &FetchOptions, observer: &dyn Observer) -> Result<Vec<PathBuf>> {
         let folder = self.folder()?;
         std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         let fetch = |remote: &Remote| {
             let path = folder.join(remote.file);
-            if force || !path.is_file() {
-                let url = mirror
+            if options.force || !path.is_file() {
+                let url = options
+                    .mirror
+                    .as_ref()
                     .map_or(remote.url.into(), |mirror| format!("{}/{}", mirror.trim_end_matches('/'), remote.file));
-                Output::new(&path)?.write(|file| remote.download(&url, file, observer)).map_err(
-                    |error| match error {
+                Output::new(&path)?.write(|file| remote.download(&url, options, file, observer)).map_err(|error| {
+                    match error {
                         Error::Io { source, .. } => Error::Download { url, cause: source.to_string() },
                         other => other,
-                    },
-                )?;
+                    }
+                })?;
             }
             Ok(path)
         };
         [&self.edges].into_iter().chain(&self.nodes).map(fetch).collect()
-    }
-}
-
-impl Remote {
-    fn download(&self, url: &str, file: &mut dyn io::Write, observer: &dyn Observer) -> io::Result<()> {
-        // The agent takes its proxy from the environment, and trusts the system's certificates.
-        let patience = Some(Duration::from_secs(60));
-        let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        let agent =
-            config.timeout_connect(patience).timeout_recv_response(patience).user_agent("kgask").build().new_agent();
-        let body = agent.get(url).call().map_err(io::Error::other)?.into_body();
-        let (length, stage) = (body.content_length(), format!("downloading {}", self.file));
-        let mut body = body.into_with_config().limit(MOST_BYTES).reader();
-
-        let (mut digest, mut chunk, mut done) = (Sha256::new(), Vec::new(), 0);
-        while done == 0 || !chunk.is_empty() {
-            chunk.clear();
-            body.by_ref().take(1 << 18).read_to_end(&mut chunk)?;
-            if done == 0 && !chunk.starts_with(self.start) {
-                return Err(io::Error::other(format!(
-                    "the server sent something other than {}, such as a web page",
-                    self.file
-                )));
-            }
-            digest.update(&chunk);
-            file.write_all(&chunk)?;
-            done += chunk.len();
-            observer
-                .progress(&stage, length.map_or(0.0, |length| done as f64 / length as f64))
-                .map_err(io::Error::other)?;
-        }
-        let found: String = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        match self.sha256 {
-            Some(expected) if expected != found => {
-                Err(io::Error::other(format!("its SHA-256 checksum is {found}, not {expected}")))
-            }
-            _ => Ok(()),
-        }
     }
 }
