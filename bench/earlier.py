@@ -1,4 +1,4 @@
-"""This version beside an earlier one, each with its own default model, on queries. It needs the models of the part `links`."""
+"""This version beside an earlier one on queries, each with its own model. It needs the models of the part `links`."""
 
 import gzip
 import json

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kgask import _inputs, _native
 from kgask._cuda import Device
-from kgask._inputs import GraphOptions, ManyRows, Path, Queries, Query, Triple, TableOptions
+from kgask._inputs import GraphOptions, ManyRows, Path, Queries, Query, TableOptions, Triple
 from kgask._model import METRICS, Model, load
 from kgask._progress import job
 from kgask._table import Summary, Table

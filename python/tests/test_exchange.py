@@ -115,7 +115,13 @@ def test_a_small_folder_reads_as_betae_means_it():
     files = {
         "id2ent": {0: "a", 1: "b", 2: 'c"'},
         "id2rel": {0: "+r", 1: "-r"},
-        "test-queries": {(("e", ("r", "r", "n")), ("e", ("r",))): {((0, (0, 1, -2)), (2, (1,)))}, "de morgan": {1}},
+        "test-queries": {
+            (("e", ("r", "r", "n")), ("e", ("r",))): {((0, (0, 1, -2)), (2, (1,)))},
+            ("e", ("r",) * 4): {(0, (0, 1, 0, 1))},
+            (("e", ("r",)),) * 4: {((0, (0,)), (1, (0,)), (2, (0,)), (2, (1,)))},
+            ("e", ("r",) * 5): {(0, (0,) * 5)},
+            ((("e", ("r", "n")),) * 2, ("n",)): {1},
+        },
         "test-easy-answers": defaultdict(set),
         "test-hard-answers": {((0, (0, 1, -2)), (2, (1,))): {1}},
     }
@@ -123,9 +129,12 @@ def test_a_small_folder_reads_as_betae_means_it():
         pathlib.Path(f"{name}.pkl").write_bytes(pickle.dumps(value, protocol=2))
     for name, text in {"train": "0\t0\t1\r\n1\t1\t0\r\n\r\n", "valid": "", "test": "2 1 1"}.items():
         pathlib.Path(f"{name}.txt").write_text(text)
-    read = kgask.betae.read(".")
+    with pytest.warns(kgask.KgaskWarning, match="'r', 'r', 'r', 'r', 'r'") as warned:
+        read = kgask.betae.read(".")
+    assert len(warned) == 1 and [it.shape for it in read.test_queries[1:]] == ["4p", "4i"]
+    assert read.test_queries[1].query.count('"r"(') == 4
     assert (read.train, read.test) == ([("a", "r", "b")], [("b", "r", 'c"')])
-    assert read.test_queries == [
+    assert read.test_queries[:1] == [
         kgask.Query("pni", r'?x : not ("r"("a", ?v1), "r"(?x, ?v1)), "r"(?x, "c\"")', [], ["b"])
     ]
     pathlib.Path("valid.txt").write_text("0 0 1\n0 0 9")

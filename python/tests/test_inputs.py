@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import kgask
@@ -36,7 +37,7 @@ def test_paths_frames_and_rows_give_the_commands_model():
         (frame.astype("category"), {"nodes": nodes.replace("", np.nan)}),
         (
             kgx[["weight", "object", "predicate", "subject"]],
-            {"nodes": nodes.assign(synonyms=nodes.synonyms.str.split("|"))},
+            {"nodes": nodes.assign(synonyms=nodes.synonyms.str.split("|")), "properties": "none"},
         ),
         (frame.set_axis(["drug", "action", "thing"], axis=1), {"nodes": NODES.to_polars()}),
         (frame.set_axis(["a", "b", "c"], axis=1)[["c", "a", "b"]], {"nodes": NODES, "columns": ["a", "b", "c"]}),
@@ -44,11 +45,33 @@ def test_paths_frames_and_rows_give_the_commands_model():
         ([frame[:100], EDGES[100:].to_polars()], {"nodes": NODES}),
         (pl.DataFrame(EDGES.rows, orient="row"), {"nodes": NODES}),
         ((row for row in EDGES.rows), {"nodes": NODES}),
+        (pa.Table.from_pandas(frame), {"nodes": pa.RecordBatch.from_pandas(nodes)}),
+        (frame[["head", "tail", "relation"]].set_axis(["drug", "gene", "relation"], axis=1), {"nodes": NODES}),
         (frame.to_numpy(), {"nodes": NODES}),
         (frame.to_dict("records"), {"nodes": NODES}),
     ]
     for at, (edges, options) in enumerate(forms):
         assert saved(edges, **options) == expected, at
+
+
+def test_pairs_are_filtered_and_keep_their_properties():
+    pairs = pd.DataFrame({"protein1": ["a", "a", "b"], "protein2": ["b", "b", "c"], "score": [900, 950, 100]})
+    with pytest.raises(kgask.InputError, match="relation-name"):
+        kgask.train(pairs, **QUICK)
+    nodes = pa.table({"id": ["a"], "properties": [{"name": "A", "mass": 1.5}]})
+    model = kgask.train(pairs, nodes=nodes, relation_name="binds", where="score >= 700", **QUICK)
+    edge = model.ask('?x : binds("A", ?x)')[0].proofs[0]
+    assert (edge.properties, edge.records) == ({"score": [900, 950]}, [{"score": 900}, {"score": 950}])
+    assert edge.head.properties == {"mass": 1.5} and len(model.entities) == 2
+    scored = model.score(pairs[:1], relation_name="binds")
+    assert (scored[0]["score"], scored[0]["input_score"]) == (1, "900")
+    with pytest.raises(kgask.SettingError, match="expected a number"):
+        kgask.train(pairs, relation_name="binds", where="score >=", **QUICK)
+
+
+def test_a_frame_with_unusual_headings_is_not_taken_in_a_wrong_order():
+    with pytest.raises(kgask.InputError, match="--columns drug,action,gene"):
+        kgask.train(pd.DataFrame({"drug": ["a", "b"], "gene": ["c", "d"], "action": ["hemmt"] * 2}), **QUICK)
 
 
 def test_values_stay_the_text_that_a_file_would_hold():

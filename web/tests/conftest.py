@@ -15,12 +15,13 @@ MARKUP = '<img src=x onerror="document.title=1"><b>x</b>'
 
 @pytest.fixture(scope="session")
 def model_file(tmp_path_factory):
-    """The example graph, with a drug whose name is markup and one whose name is a formula."""
+    """The example graph, with a drug whose name is markup and one whose name is a formula. Their edges cite markup."""
     edges, nodes = kgask.example_graph()
     odd = [("DB00001", MARKUP, "Drug", ""), ("javascript:alert(1)", "=1+1", "Drug", "")]
-    more = [(node[0], "targets", "protein:CFTR") for node in odd]
+    more = [(node[0], "targets", "protein:CFTR", MARKUP) for node in odd]
+    edges = kgask.Table([*edges.columns, "cited"], [(*edge, "") for edge in edges.rows] + more)
     path = tmp_path_factory.mktemp("served") / "example.kgask"
-    kgask.train(edges.rows + more, nodes=kgask.Table(nodes.columns, nodes.rows + odd), dim=64, out=path, progress=False)
+    kgask.train(edges, nodes=kgask.Table(nodes.columns, nodes.rows + odd), dim=64, out=path, progress=False)
     return path
 
 

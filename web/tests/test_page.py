@@ -155,6 +155,7 @@ def test_names_that_hold_markup_or_formulas_stay_text(page, address):
         page.get_by_role("table", name="Known answers"),
         evidence.get_by_role("heading"),
         evidence.get_by_role("img"),
+        evidence.get_by_role("list", name="Properties"),
     ):
         expect(part).to_contain_text("<img src=x")
     page.get_by_label("Why not").fill("onerror")

@@ -94,7 +94,8 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
 
     let names = graph.relations().map(|(_, relation)| relation.name.as_str());
     let texts = graph.entities().map(|entity| graph.id(entity)).chain(names);
-    let mut placeholders: Vec<String> = texts.filter(|text| is_placeholder(text)).map(|text| format!("{text:?}")).collect();
+    let mut placeholders: Vec<String> =
+        texts.filter(|text| is_placeholder(text)).map(|text| format!("{text:?}")).collect();
     placeholders.sort_unstable();
     placeholders.dedup();
     add(

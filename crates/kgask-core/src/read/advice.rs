@@ -63,6 +63,7 @@ impl Suggestion {
         };
         let relation = filled.iter().copied().find(is_relation).filter(|_| filled.len() > 2);
         let mut ends: Vec<usize> = filled.iter().copied().filter(|&column| Some(column) != relation).collect();
+        ends.retain(|&column| !words::names_a_relation(heading(column)));
         // Ids make better ends than names, and names than weights.
         ends.sort_by_key(|&column| match heading(column) {
             text if !text.is_empty() && words::names_an_attribute(text) => 3,

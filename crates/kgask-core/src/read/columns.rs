@@ -157,9 +157,9 @@ pub(super) fn plain(heading: &str) -> String {
         Some((_, "TYPE", _)) => "neotype",
         Some((_, "ID", _)) => "neoid",
         Some((_, "LABEL", _)) => "neolabel",
-        _ if heading == "_type" => "neotype",
-        _ if heading == "_start" => "neostart",
-        _ if heading == "_end" => "neoend",
+        _ if heading.eq_ignore_ascii_case("_type") => "neotype",
+        _ if heading.eq_ignore_ascii_case("_start") => "neostart",
+        _ if heading.eq_ignore_ascii_case("_end") => "neoend",
         _ => bare(heading),
     };
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

@@ -110,7 +110,7 @@ impl Guess<'_> {
             self.has_relations() && other.relation == first.relation
                 || [other.head, other.tail].iter().any(|end| [first.head, first.tail].contains(end))
         };
-        if self.table.is_structured() || rest.is_empty() || !is_new || rest.iter().any(recurs) {
+        if rest.is_empty() || !is_new || rest.iter().any(recurs) {
             return false;
         }
         let [head, relation, tail] = self.graph.texts(*first);

@@ -150,13 +150,16 @@ impl<'a> Start<'a> {
         let Some(header) = self.header.clone() else { return Ok(()) };
         let rows: Vec<&Record> = self.sample.iter().filter(|row| !row.is_remark() && !row.repeats(&header)).collect();
         let names: HashSet<&str> = rows.iter().map(|row| row.field(0)).collect();
-        if rows.iter().any(|row| row.count() != header.count() + 1)
-            || rows.iter().all(|row| row.width() <= header.count())
-            || names.len() < rows.len()
-        {
+        if rows.is_empty() || rows.iter().any(|row| row.count() != header.count() + 1) || names.len() < rows.len() {
             return Ok(());
         }
-        let are_numbers = names.iter().all(|name| words::is_integer(name)) && (rows.len() > 1 || names.contains("1"));
+        // Rows that only end in a separator are no wider than the header, but nor are R's if their last column is empty.
+        let is_wider = rows.iter().any(|row| row.width() > header.width());
+        if !is_wider && !(1..=rows.len()).all(|number| names.contains(number.to_string().as_str())) {
+            return Ok(());
+        }
+        let are_numbers =
+            is_wider && names.iter().all(|name| words::is_integer(name)) && (rows.len() > 1 || names.contains("1"));
         if wanted.numbered().is_some() && !are_numbers {
             self.header = Some(Record::of(header.line, (0..=header.count()).map(|_| "")));
         } else if are_numbers {
@@ -197,12 +200,11 @@ impl<'a> Start<'a> {
         let labels = find(&headings, "relationlabel").or_else(|| find(&headings, "relationname"));
         if wanted.chosen.is_empty()
             && labels.is_some()
-            && columns[RELATION].is_some_and(|it| self.all_values(it, words::is_integer))
+            && columns[RELATION].is_some_and(|it| self.all_values(it, words::is_number))
         {
             columns[RELATION] = labels;
             for (end, about) in [HEAD, TAIL].into_iter().zip(ABOUT) {
-                if columns[about.name].is_some()
-                    && columns[end].is_some_and(|it| self.all_values(it, words::is_integer))
+                if columns[about.name].is_some() && columns[end].is_some_and(|it| self.all_values(it, words::is_number))
                 {
                     columns[end] = columns[about.name].take();
                 }
@@ -241,7 +243,7 @@ impl<'a> Start<'a> {
         let usual = match self.pair(wanted) {
             Some(pair) => pair,
             None if wanted.is_edges() && widest(&self.sample) == first + 2 => {
-                return Err(self.unclear(wanted, "it has two columns, so none for the relation"));
+                return Err(self.unclear(wanted, "each row needs a head, a relation and a tail, but it has two columns"));
             }
             None if wanted.relation_is_fixed && !self.sample.is_empty() => {
                 return Err(self.unclear(wanted, "nothing tells which of its columns are the head and the tail"));
@@ -310,7 +312,8 @@ impl<'a> Start<'a> {
     }
 
     fn unclear_at(&self, line: Option<u64>, wanted: Wanted, cause: &str) -> Error {
-        let advice = Suggestion::for_table(self).map_or("Each row needs a head and a tail".into(), |it| it.advice(wanted));
+        let advice =
+            Suggestion::for_table(self).map_or("Each row needs a head and a tail".into(), |it| it.advice(wanted));
         self.stop(line, cause, &advice)
     }
 

@@ -276,10 +276,6 @@ impl<'a> Table<'a> {
         self.start.is_guessed
     }
 
-    pub fn is_structured(&self) -> bool {
-        self.start.is_structured
-    }
-
     pub fn record(&self) -> &Record {
         &self.record
     }

@@ -104,6 +104,8 @@ fn tables_with_one_reading_are_read() {
     let texts = [
         "\"from\"\t\"relation\"\t\"to\"\n\"4\"\t\"a\"\t\"r\"\t\"b\"\n\"2\"\t\"c\"\t\"r\"\t\"d\"\n",
         "from relation to\n1 a r b\n2 c r d\n",
+        "from,relation,to,\n1,a,r,b,\n2,c,r,d,\n",
+        "from\trelation\tto\tnote\n1\ta\tr\tb\t\"x\ty\"\n2\tc\tr\td\tz\n",
         "\"from\";\"to\";\"relation\"\n\"1\";\"a\";\"b\";\"r\"\n\"2\";\"c\";\"d\";\"r\"\n",
         "Source,Target,Type,Id,Label\na,b,Directed,0,r\nc,d,Undirected,1,r\n",
         "head_id,head_label,relation_id,relation_label,tail_id,tail_label\n0,a,0,r,1,b\n2,c,0,r,3,d\n",

@@ -99,7 +99,13 @@ fn written_splits_read_back_the_same_and_replace_nothing_unasked() {
             .read(SILENT)
             .unwrap();
     assert_eq!(rows(&read), rows(&graph));
-    assert!(read.nodes.len() > 500 && read.nodes.iter().all(|(id, node)| graph.nodes[id].labels().eq(node.labels()) && graph.nodes[id].kind == node.kind));
+    assert!(
+        read.nodes.len() > 500
+            && read
+                .nodes
+                .iter()
+                .all(|(id, node)| graph.nodes[id].labels().eq(node.labels()) && graph.nodes[id].kind == node.kind)
+    );
     assert!(SplitFolder::new(folder.path(), false).is_err() && SplitFolder::new(folder.path(), true).is_ok());
 }
 

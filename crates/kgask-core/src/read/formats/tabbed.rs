@@ -80,7 +80,8 @@ impl<R: Read> Tabbed<R> {
         let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').has_headers(false).from_reader(&text[..]);
         let rows: Vec<_> = reader.records().collect();
         let ([Ok(fields)], false) = (&rows[..], is_whole) else { return Ok(false) };
-        if fields.len() != self.width {
+        // R writes a header that is one field short.
+        if fields.len() != self.width && (self.line != 2 || fields.len() != self.width + 1) {
             return Ok(false);
         }
         fields.iter().for_each(|field| record.push(field.trim()));
