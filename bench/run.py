@@ -56,6 +56,18 @@ def write_synthetic_primekg(path: Path, rows: int = 8_100_000, entities: int = 1
             table.write(f"relation_{kind},shown as {kind},{x},{y}\nrelation_{kind},shown as {kind},{y},{x}\n")
 
 
+def write_synthetic_cited(path: Path, rows: int = 8_000_000, entities: int = 200_000) -> None:
+    """Five properties, of which the id and the publications hardly ever repeat."""
+    draw = random.Random(0)
+    with path.open("w") as table:
+        table.write("subject\tpredicate\tobject\tid\tsource\tpublications\tconfidence\tapproved\n")
+        for _ in range(rows):
+            head, tail = (int(draw.random() ** 2 * entities) for _ in range(2))
+            cited = "|".join(f"PMID:{draw.randrange(10**7, 4 * 10**7)}" for _ in range(1 + head % 3))
+            about = f"uuid:{draw.getrandbits(128):032x}\tinfores:db{tail % 40}\t{cited}\t{draw.random():.3f}"
+            table.write(f"A:{head}\trelation_{(head + tail) % 20}\tB:{tail}\t{about}\t{tail % 2 == 0}\n")
+
+
 class Bench(Graphs):
     @cached_property
     def baseline(self) -> Any:
@@ -140,11 +152,14 @@ class Bench(Graphs):
         theirs = min(float(run(sys.executable, BENCH / "pandas_baseline.py", edges).out) for _ in range(5))
         write_synthetic_primekg(wide)
         large = kgask("inspect", wide)
+        write_synthetic_cited(wide)
+        cited = kgask("inspect", wide)
         wide.unlink()
         rows = [
             ["Hetionet, pandas `read_csv` and `factorize`", f"{theirs:.2f} s", ""],
             ["Hetionet, read and indexed", f"{ours:.2f} s ({theirs / ours:.1f}x)", ""],
             ["Synthetic table like PrimeKG's, `inspect`", f"{large.seconds:.1f} s", f"{large.megabytes:.0f} MB"],
+            ["Synthetic table with five properties, `inspect`", f"{cited.seconds:.1f} s", f"{cited.megabytes:.0f} MB"],
         ]
         table(["Job", "Time", "Memory"], rows)
 

@@ -72,6 +72,8 @@ def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]
     done["`ask`, one 2p query"] = kgask("ask", model, json.loads(sampled.out.splitlines()[20])["query"])
     done["`ask --queries`, those 280"] = kgask("ask", model, "--queries", queries)
     done["`eval --queries`, the same"] = kgask("eval", model, "--queries", queries)
+    done["`eval --score raw --sample 10000`"] = kgask("eval", model, "--score", "raw", "--sample", "10000")
+    done["`search`"] = kgask("search", model, "protien:123")
     done["`eval`"] = kgask("eval", model)
     epoch = statistics.mean(epoch.seconds for epoch in epochs(trained))
     return {"An epoch": (epoch, trained.megabytes)} | {name: (it.seconds, it.megabytes) for name, it in done.items()}

@@ -1,36 +1,12 @@
 //! What to tell a user whose table has no one reading.
 
-use std::path::Path;
-
 use super::columns::{Wanted, bare, plain, widest};
-use super::header::Start;
 use super::record::Record;
+use super::start::Start;
 use super::words;
-use crate::control::Error;
 
 /// The name that advice gives a relation that has none.
 pub(super) const SOME_RELATION: &str = "linked_to";
-
-/// An error that shows the first `rows` as they were read, and ends with advice.
-pub(super) fn stop<'a>(
-    path: &Path,
-    line: Option<u64>,
-    cause: &str,
-    rows: impl Iterator<Item = &'a Record>,
-    advice: &str,
-) -> Error {
-    const ROWS: usize = 3;
-    const FIELDS: usize = 12;
-    const CHARACTERS: usize = 40;
-    let mut text = format!("{cause}. Its first rows, as read:\n");
-    for row in rows.take(ROWS) {
-        let shown =
-            |field: &str| field.chars().take(CHARACTERS).map(|c| if c.is_control() { ' ' } else { c }).collect();
-        let fields: Vec<String> = row.fields().take(FIELDS).map(shown).collect();
-        text += &format!("    {}{}\n", fields.join(" | "), if row.count() > FIELDS { " | …" } else { "" });
-    }
-    Error::input(path, line, text + advice)
-}
 
 /// The text as one word of a shell's command.
 pub(super) fn for_shell(text: &str) -> String {

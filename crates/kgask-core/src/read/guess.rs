@@ -8,7 +8,7 @@ use super::columns::edge::{HEAD, RELATION, TAIL};
 use super::columns::{numbered_heading, plain};
 use super::table::Table;
 use super::{advice, denial, words};
-use crate::control::{Error, Result};
+use crate::control::Result;
 use crate::graph::{RawGraph, Triple, flag};
 
 /// What a column with no heading and no role has held so far.
@@ -125,50 +125,95 @@ impl Guess<'_> {
 
     fn check_relations(&self) -> Result<()> {
         const ROWS: usize = 10_000;
-        const MANY: usize = 20;
-        let rows = || self.triples.iter().step_by(self.triples.len().div_ceil(ROWS)).map(|&it| self.graph.texts(it));
-        let [heads, relations, tails] =
-            [HEAD, RELATION, TAIL].map(|role| rows().map(|row| row[role]).collect::<HashSet<_>>());
-        let all = |values: &HashSet<&str>, passes: fn(&str) -> bool| values.iter().all(|value| passes(value));
-        if relations.iter().any(|relation| words::is_verb(relation)) && relations.len() <= MANY {
-            return Ok(());
-        }
-        let too_many = |ends: &HashSet<&str>| relations.len() > MANY && relations.len() > 3 * ends.len();
-        let is_like_an_end = |[head, relation, tail]: [&str; 3]| {
-            let own = shape(relation);
-            !words::is_number(relation)
-                && (own.contains('#') && (own == shape(head) || own == shape(tail))
-                    || heads.contains(relation) && relation != head)
+        let spread = self.triples.iter().step_by(self.triples.len().div_ceil(ROWS));
+        let values = Values::of(spread.map(|&triple| self.graph.texts(triple)).collect());
+        let instead = match values.better_reading() {
+            None => return Ok(()),
+            Some(Reading::WeightedPairs) => {
+                format!("--columns {} --relation-name {}", self.numbers(&[HEAD, RELATION]), advice::SOME_RELATION)
+            }
+            Some(Reading::RelationLast) => format!("--columns {}", self.numbers(&[HEAD, TAIL, RELATION])),
+            Some(Reading::RelationFirst) => format!("--columns {}", self.numbers(&[RELATION, HEAD, TAIL])),
         };
-        let are_entities = 2 * rows().filter(|&row| is_like_an_end(row)).count() > rows().count();
-        let has_weights = all(&tails, words::is_number) && !all(&heads, words::is_number);
-        let is_id = |value: &str| value.contains(|c: char| c.is_ascii_digit()) || !value.contains(char::is_lowercase);
-        let is_weighted_pair = has_weights
-            && (are_entities
-                || too_many(&tails)
-                || relations.len() > 1 && (relations.iter().all(|it| is_id(it)) || !all(&tails, words::is_integer)));
-        let is_numeric_pair =
-            all(&tails, words::is_number) && all(&relations, words::is_integer) && !all(&tails, words::is_integer);
-
-        let instead = if is_weighted_pair || is_numeric_pair {
-            format!("--columns {} --relation-name {}", self.numbers(&[HEAD, RELATION]), advice::SOME_RELATION)
-        } else if all(&tails, words::is_verb)
-            || too_many(&tails) && tails.len() < heads.len()
-            || are_entities && !all(&heads, words::is_verb)
-        {
-            format!("--columns {}", self.numbers(&[HEAD, TAIL, RELATION]))
-        } else if all(&heads, words::is_verb) || too_many(&heads) {
-            format!("--columns {}", self.numbers(&[RELATION, HEAD, TAIL]))
-        } else {
-            return Ok(());
-        };
-        Err(self.doubt(&instead))
-    }
-
-    fn doubt(&self, instead: &str) -> Error {
         let as_it_is = self.numbers(&[HEAD, RELATION, TAIL]);
         let advice = format!("If it holds entities, give `{instead}`; if it holds relations, `--columns {as_it_is}`");
-        self.table.stop(None, "the second column does not look like relations", &advice)
+        Err(self.table.stop(None, "the second column does not look like relations", &advice))
+    }
+}
+
+/// What three columns may hold, if not a head, a relation and a tail.
+enum Reading {
+    WeightedPairs,
+    RelationLast,
+    RelationFirst,
+}
+
+/// Rows of three columns, and the distinct values of each.
+struct Values<'a> {
+    rows: Vec<[&'a str; 3]>,
+    first: HashSet<&'a str>,
+    second: HashSet<&'a str>,
+    third: HashSet<&'a str>,
+}
+
+fn all(values: &HashSet<&str>, passes: fn(&str) -> bool) -> bool {
+    values.iter().all(|value| passes(value))
+}
+
+impl<'a> Values<'a> {
+    /// More relations than this are suspect, if another column has far fewer values.
+    const MANY: usize = 20;
+
+    fn of(rows: Vec<[&'a str; 3]>) -> Self {
+        let [first, second, third] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column]).collect());
+        Self { rows, first, second, third }
+    }
+
+    fn better_reading(&self) -> Option<Reading> {
+        let Self { first, second, third, .. } = self;
+        if second.len() <= Self::MANY && second.iter().any(|value| words::is_verb(value)) {
+            None
+        } else if self.ends_in_weights() {
+            Some(Reading::WeightedPairs)
+        } else if all(first, words::is_verb) {
+            Some(Reading::RelationFirst)
+        } else if all(third, words::is_verb)
+            || self.second_has_entities()
+            || self.second_outnumbers(third) && third.len() < first.len()
+        {
+            Some(Reading::RelationLast)
+        } else {
+            self.second_outnumbers(first).then_some(Reading::RelationFirst)
+        }
+    }
+
+    fn second_outnumbers(&self, other: &HashSet<&str>) -> bool {
+        self.second.len() > Self::MANY && self.second.len() > 3 * other.len()
+    }
+
+    /// Whether most values of the second column are heads too, or are ids from the database of one of their ends.
+    fn second_has_entities(&self) -> bool {
+        let is_entity = |[head, second, tail]: &&[&str; 3]| {
+            let own = shape(second);
+            let is_like_an_end = own.contains('#') && (own == shape(head) || own == shape(tail));
+            !words::is_number(second) && (is_like_an_end || second != head && self.first.contains(second))
+        };
+        2 * self.rows.iter().filter(is_entity).count() > self.rows.len()
+    }
+
+    /// Numbers in the third column may be ids, so something else must show that they are weights.
+    fn ends_in_weights(&self) -> bool {
+        let Self { first, second, third, .. } = self;
+        if !all(third, words::is_number) {
+            return false;
+        }
+        let has_fractions = !all(third, words::is_integer);
+        if all(first, words::is_number) {
+            return has_fractions && all(second, words::is_integer);
+        }
+        let is_symbol = |value: &str| value.contains(char::is_numeric) || !value.contains(char::is_lowercase);
+        let second_varies = second.len() > 1 && (has_fractions || all(second, is_symbol));
+        second_varies || self.second_has_entities() || self.second_outnumbers(third)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod advice;
 mod archive;
+mod assign;
 mod columns;
 mod denial;
 mod edge_table;
@@ -15,6 +16,7 @@ mod nodes;
 mod options;
 mod reader;
 mod record;
+mod start;
 mod starter;
 mod table;
 mod words;

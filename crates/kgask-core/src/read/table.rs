@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::advice;
 use super::columns::{Columns, Layout, Wanted, bare, find_heading, id_space, numbered_heading, plain};
-use super::header::Start;
 use super::input::Input;
 use super::record::{Record, SPOILED};
+use super::start::Start;
 use crate::control::{Error, Result, counted, limits};
 use crate::graph::Condition;
 

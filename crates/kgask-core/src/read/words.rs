@@ -67,11 +67,11 @@ pub(super) fn names_an_attribute(heading: &str) -> bool {
         || names_a_relation(heading)
 }
 
-/// Whether the text reads as a heading of any sort.
+/// Whether the text reads as a heading of any sort. `target gene` does, but `kidney disease` and `gene:1` are values.
 pub(super) fn is_heading(text: &str) -> bool {
-    let is_an_id =
-        text.trim_end_matches([' ', '0']).contains(':') && !text.starts_with("Unnamed:") || text.contains('/');
-    !is_an_id && [ENTITIES, IDENTIFIERS, RELATIONS, ATTRIBUTES].iter().any(|list| ends_in(list, text))
+    let is_an_id = text.contains([':', '/']) && !text.starts_with("Unnamed:");
+    let is_all_entities = ends_in(ENTITIES, text) && words(text).iter().all(|word| is_in(ENTITIES, word));
+    !is_an_id && (is_all_entities || [IDENTIFIERS, RELATIONS, ATTRIBUTES].iter().any(|list| ends_in(list, text)))
 }
 
 /// Whether two headings speak of the same entity, as `gene_id` and `gene_symbol` do. `protein1` and `protein2` do not.

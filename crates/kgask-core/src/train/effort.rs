@@ -33,7 +33,9 @@ pub(super) struct Plan {
     pub size: Size,
     /// The factor by which validation MRR must grow to count as progress.
     pub progress: f64,
-    /// About how many epochs a run then takes.
+    /// A run goes on without progress for as many epochs as compute this many scores.
+    pub patient_scores: usize,
+    /// About how many epochs make progress.
     pub usual_epochs: usize,
     /// The size of the short runs that try settings.
     pub trial_size: Size,
@@ -50,7 +52,8 @@ impl Effort {
             Self::Quick => Plan {
                 size: Size { dim: 96, ..small },
                 progress: 1.025,
-                usual_epochs: 10,
+                patient_scores: 0,
+                usual_epochs: 7,
                 trial_size: Size { dim: 32, ..small },
                 trial_scores: 300_000_000,
                 relation_predictions: &[],
@@ -58,7 +61,8 @@ impl Effort {
             Self::Standard => Plan {
                 size: Size { dim: 256, negatives: 2048, draws: 96 },
                 progress: 1.007,
-                usual_epochs: 14,
+                patient_scores: 2_500_000_000,
+                usual_epochs: 11,
                 trial_size: small,
                 trial_scores: 600_000_000,
                 relation_predictions: &[],
@@ -66,7 +70,8 @@ impl Effort {
             Self::Thorough => Plan {
                 size: Size { dim: 1000, negatives: 8192, draws: 256 },
                 progress: 1.001,
-                usual_epochs: 22,
+                patient_scores: 10_000_000_000,
+                usual_epochs: 17,
                 trial_size: Size { dim: 128, negatives: 2048, draws: 96 },
                 trial_scores: 3_000_000_000,
                 relation_predictions: &[1.0, 4.0],

@@ -7,7 +7,10 @@ use crate::rank::Probe;
 
 /// A small graph's epoch is only a few steps, so patience counts those too.
 const PATIENT_STEPS: usize = 100;
-const PATIENT_EPOCHS: usize = 3;
+/// Patience lasts for as many epochs as compute the plan's scores, within these bounds. Where epochs are cheap, a few
+/// more cost little beside the stages that follow them.
+const FEWEST_PATIENT_EPOCHS: usize = 3;
+const MOST_PATIENT_EPOCHS: usize = 8;
 /// The real run is validated at least this often.
 const LONGEST_INTERVAL: usize = 5;
 
@@ -26,7 +29,8 @@ impl Schedule {
         // Validation is to take at most a fifth of the time. A score costs it about half as much as it costs training.
         let longest = if run.is_trial { run.epochs } else { LONGEST_INTERVAL };
         let interval = probe.map(|probe| (2 * probe.cells()).div_ceil(batches.cells()).clamp(1, longest));
-        let patience = PATIENT_EPOCHS.max(PATIENT_STEPS / batches.count()).next_multiple_of(interval.unwrap_or(1));
+        let epochs = (plan.patient_scores / batches.cells()).clamp(FEWEST_PATIENT_EPOCHS, MOST_PATIENT_EPOCHS);
+        let patience = epochs.max(PATIENT_STEPS / batches.count()).next_multiple_of(interval.unwrap_or(1));
         Self { run, plan, interval, patience }
     }
 
@@ -44,7 +48,7 @@ impl Schedule {
     pub fn expected_epochs(self, epoch: usize) -> usize {
         let Run { epochs, stops_early, .. } = self.run;
         if stops_early && self.interval.is_some() {
-            epochs.min(self.plan.usual_epochs.max(epoch + self.patience))
+            epochs.min(self.plan.usual_epochs.max(epoch) + self.patience)
         } else {
             epochs
         }

@@ -95,6 +95,8 @@ fn a_named_relation_reads_pairs_without_further_options() {
     for text in ["protein1 protein2 score\nP1 P2 900\n", "P1\tP2\n", "gene,disease\nP1,P2\n", "w,from,to\n1,P1,P2\n"] {
         assert_eq!(read_with(text, "--relation-name r").as_deref(), Ok("P1 r P2"), "{text}");
     }
+    let names = "insulin receptor\tkidney disease\nKIT\tasthma\n";
+    assert_eq!(read_with(names, "--relation-name r").unwrap(), "insulin receptor r kidney disease; KIT r asthma");
     assert_eq!(read_with("head,relation,tail\na,s,b\n", "--relation-name r").unwrap(), "a s b");
     assert_eq!(read_with("head,relation,tail\na,s,b\n", "--relation-name r --columns head,tail").unwrap(), "a r b");
 }

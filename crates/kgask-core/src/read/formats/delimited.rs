@@ -1,14 +1,15 @@
 //! Rows of text with a separator between their fields.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::tabbed::Tabbed;
 use crate::control::{Error, Result, limits};
 use crate::read::columns::Wanted;
-use crate::read::header::read_sample;
 use crate::read::input::{Input, NOT_UTF8, too_long};
 use crate::read::record::{Record, Rows};
+use crate::read::start::read_sample;
 
 const SEPARATORS: [(u8, &str); 4] = [(b'\t', "tabs"), (b',', "commas"), (b';', "semicolons"), (b'|', "bars")];
 
@@ -36,6 +37,15 @@ pub(super) fn rows<'a>(path: &Path, text: impl Read + 'a, separator: u8, start: 
     })
 }
 
+/// How well one separator cuts the start of a file.
+struct Fit {
+    separator: u8,
+    word: &'static str,
+    /// The rows that get as many fields as are needed, and those that get more than one.
+    whole_rows: usize,
+    cut_rows: usize,
+}
+
 /// The separator under which the start of a file has a header, or else enough fields in the most rows.
 fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
     let (text, needed) = (String::from_utf8_lossy(start), wanted.layout.positional[0]);
@@ -43,38 +53,46 @@ fn separator(path: &Path, start: &[u8], wanted: Wanted) -> Result<u8> {
     let mut fits = Vec::new();
     for (separator, word) in SEPARATORS {
         let sample = sample(separator)?;
-        if wanted.find_header(&sample).is_some_and(|(at, _)| sample[at].width() > 1) {
-            return Ok(separator);
-        }
         let rows = |fields: usize| sample.iter().filter(|row| !row.is_remark() && row.count() >= fields).count();
+        let has_header = wanted.find_header(&sample).is_some_and(|(at, _)| sample[at].width() > 1);
         // Names hold commas, but hardly ever tabs.
-        if separator == b'\t' && wanted.is_edges() && rows(2) > 0 && rows(2) == rows(1) {
+        let has_tabs_throughout = separator == b'\t' && wanted.is_edges() && rows(2) > 0 && rows(2) == rows(1);
+        if has_header || has_tabs_throughout {
             return Ok(separator);
         }
         // With one field to a row, a comma is part of a name.
-        fits.extend((separator == b'\t' || needed > 1).then(|| ([rows(needed), rows(2)], separator, word)));
+        if separator == b'\t' || needed > 1 {
+            fits.push(Fit { separator, word, whole_rows: rows(needed), cut_rows: rows(2) });
+        }
     }
-    // Spaces are part of names too, so they count only under a header, or where nothing else does and all rows agree.
-    let spaced = if wanted.is_edges() { sample(b' ')? } else { Default::default() };
-    let widths: Vec<usize> =
-        spaced.iter().filter(|row| !row.is_remark()).map(Record::width).skip_while(|&it| it == 1).collect();
-    let spaces_fit = widths.first() == Some(&3) || widths.len() > 1 && widths.iter().all(|&width| width == widths[0]);
-    if wanted.find_header(&spaced).is_some_and(|(at, _)| at == 0)
-        && fits.iter().all(|fit| fit.0[0] + 1 < widths.len().max(2))
-    {
+    let merit = |fit: &Fit| (fit.whole_rows, fit.cut_rows);
+    let best = fits.iter().map(merit).max().unwrap_or_default();
+    fits.retain(|fit| merit(fit) == best);
+    if wanted.is_edges() && spaces_separate(&sample(b' ')?, &fits[0], wanted) {
         return Ok(b' ');
     }
-    let best = fits.iter().map(|fit| fit.0).max().unwrap_or_default();
-    fits.retain(|fit| fit.0 == best);
-    match fits[..] {
-        [(_, first, one), (_, _, other), ..] if first != b'\t' && best[0] > 0 => Err(Error::input(
-            path,
-            None,
-            format!("its fields could be separated by {one} or by {other}; add a header, or save it with tabs"),
-        )),
-        _ if best == [0, 0] && spaces_fit => Ok(b' '),
-        _ => Ok(fits[0].1),
+    match &fits[..] {
+        [one, other, ..] if one.separator != b'\t' && one.whole_rows > 0 => {
+            let cause = format!(
+                "its fields could be separated by {} or by {}; add a header, or save it with tabs",
+                one.word, other.word
+            );
+            Err(Error::input(path, None, cause))
+        }
+        _ => Ok(fits[0].separator),
     }
+}
+
+/// Spaces are part of names too. So they separate only under a header, or where nothing else does and they give three
+/// fields, or the same number in all rows.
+fn spaces_separate(sample: &VecDeque<Record>, best_other: &Fit, wanted: Wanted) -> bool {
+    let rows = sample.iter().filter(|row| !row.is_remark());
+    let widths: Vec<usize> = rows.map(Record::width).skip_while(|&width| width == 1).collect();
+    if wanted.find_header(sample).is_some_and(|(at, _)| at == 0) {
+        return best_other.whole_rows < widths.len().max(1);
+    }
+    let are_even = widths.len() > 1 && widths.iter().all(|&width| width == widths[0]);
+    best_other.cut_rows == 0 && (widths.first() == Some(&3) || are_even)
 }
 
 pub(super) fn unreadable(path: &Path, line: u64) -> impl FnOnce(io::Error) -> Error {

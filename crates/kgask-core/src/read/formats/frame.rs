@@ -1,7 +1,7 @@
 //! A table that is already in memory, such as a data frame.
 
-use crate::control::{Error, Result};
-use crate::read::columns::Wanted;
+use crate::control::Result;
+use crate::read::columns::{Layout, Wanted};
 use crate::read::record::{Record, Rows};
 use crate::read::words::names_a_relation;
 
@@ -42,6 +42,7 @@ impl Frame {
 
 pub(super) struct FrameRows<'a> {
     frame: &'a Frame,
+    /// With none, the shape tells the columns, as in a file without a header.
     headings: Option<Record>,
     is_guessed: bool,
     next: usize,
@@ -49,27 +50,19 @@ pub(super) struct FrameRows<'a> {
 
 impl<'a> FrameRows<'a> {
     /// Columns with no usual heading are taken in order, if there are no more of them than a file without a header has.
-    pub fn new(frame: &'a Frame, wanted: Wanted) -> Result<Self> {
-        let (roles, width) = (wanted.layout.roles.iter().map(|role| role.name), frame.columns.len());
+    pub fn new(frame: &'a Frame, wanted: Wanted) -> Self {
+        let (Layout { roles, positional: [_, most], .. }, width) = (wanted.layout, frame.columns.len());
         let given = frame.headings.as_ref().map(|headings| Record::of(0, headings.iter().map(String::as_str)));
-        let is_usual = |given: &Record| {
-            wanted.under(given).or_else(|| wanted.under_partial(given)).is_some()
-                || wanted.is_edges()
-                    && (width < 3
-                        || wanted.relation_name.is_some()
-                        || given.fields().skip(2).chain(given.fields().take(1)).any(names_a_relation))
+        let fits_order = match &given {
+            _ if !wanted.is_edges() => given.is_none() || width <= *most,
+            _ if width != *most || wanted.relation_name.is_some() => false,
+            Some(given) => ![given.field(0), given.field(2)].into_iter().any(names_a_relation),
+            None => true,
         };
-        if wanted.is_edges() && given.is_none() && (width == 2 || width > 3 || wanted.relation_name.is_some()) {
-            // The shape must tell the columns, as in a file without a header.
-            return Ok(Self { frame, headings: None, is_guessed: false, next: 0 });
-        }
-        let is_guessed = wanted.chosen.is_empty()
-            && given.as_ref().is_none_or(|it| !is_usual(it) && width <= wanted.layout.positional[1]);
-        if is_guessed && (1..wanted.layout.required).contains(&width) {
-            return Err(Error::input(frame.name.as_ref(), None, "each row needs a head, a relation and a tail"));
-        }
-        let in_order = Record::of(0, roles.take(wanted.layout.positional[1]));
-        Ok(Self { frame, headings: Some(given.filter(|_| !is_guessed).unwrap_or(in_order)), is_guessed, next: 0 })
+        let is_usual = |given: &Record| wanted.under(given).or_else(|| wanted.under_partial(given)).is_some();
+        let is_guessed = wanted.chosen.is_empty() && fits_order && !given.as_ref().is_some_and(is_usual);
+        let in_order = || Record::of(0, roles.iter().map(|role| role.name).take(*most));
+        Self { frame, headings: if is_guessed { Some(in_order()) } else { given }, is_guessed, next: 0 }
     }
 }
 

@@ -56,7 +56,7 @@ const MISTAKES: [(&[u8], &str); 12] = [
 /// Tells the format by the content, or by the name where formats look alike.
 pub(super) fn open<'a>(mut input: Input<'a>, wanted: Wanted) -> Result<Box<dyn Rows + 'a>> {
     if let Some(frame) = input.frame {
-        return Ok(json::spread_properties(Box::new(frame::FrameRows::new(frame, wanted)?)));
+        return Ok(json::spread_properties(Box::new(frame::FrameRows::new(frame, wanted))));
     }
     match input.container()? {
         Container::Parquet => return Ok(json::spread_properties(Box::new(parquet::Parquet::new(input, wanted)?))),

@@ -3,9 +3,9 @@
 use super::delimited;
 use crate::control::Result;
 use crate::read::columns::Wanted;
-use crate::read::header::read_sample;
 use crate::read::input::Input;
 use crate::read::record::{Record, Rows};
+use crate::read::start::read_sample;
 
 const FIRST_TAIL: usize = 2;
 
