@@ -6,12 +6,13 @@ use super::columns::{Columns, Wanted, node, plain, widest};
 use super::record::Record;
 use super::start::Start;
 use super::{denial, words};
-use crate::control::{Error, Result};
+use crate::control::{Error, Result, counted};
 
 impl Start<'_> {
     /// Finds the header, and the columns by that or else by the table's shape.
     pub(super) fn find_columns(&mut self, wanted: Wanted) -> Result<Columns> {
         self.take_header(wanted)?;
+        self.check_numbers(wanted)?;
         let Some(header) = self.header.clone() else { return self.by_shape(wanted) };
         match (wanted.under(&header), wanted.is_edges()) {
             (Some(columns), true) => self.confirm(wanted, &header, columns),
@@ -28,6 +29,14 @@ impl Start<'_> {
         }
     }
 
+    /// Refuses the number of a column that the table does not have.
+    fn check_numbers(&self, wanted: Wanted) -> Result<()> {
+        let Some(count) = self.header.iter().chain(&self.sample).map(Record::count).max() else { return Ok(()) };
+        let Some(past) = wanted.chosen.iter().find(|choice| choice.number() >= Some(count)) else { return Ok(()) };
+        let cause = format!("column {} was chosen, but it has only {}", past.column, counted(count, "column"));
+        Err(self.stop(None, &cause, "Columns are numbered from 1"))
+    }
+
     /// Checks the columns that usual headings give against the values, and against the other headings.
     fn confirm(&self, wanted: Wanted, header: &Record, mut columns: Columns) -> Result<Columns> {
         let headings: Vec<String> = header.fields().map(plain).collect();
@@ -40,7 +49,9 @@ impl Start<'_> {
         if columns[RELATION].is_none() && wanted.relation_name.is_none() {
             return Err(self.unclear(None, wanted, "no column holds the relation"));
         }
-        if let Some(rival) = rival_end(header, &headings, &columns).filter(|_| !wanted.is_chosen(HEAD)) {
+        if !wanted.is_chosen(HEAD)
+            && let Some(rival) = rival_end(header, &headings, &columns)
+        {
             let [usual, rival] = [columns[HEAD].unwrap_or_default(), rival].map(|column| header.field(column));
             return Err(self.unclear(None, wanted, &format!("the edges could start at {usual:?} or at {rival:?}")));
         }

@@ -193,7 +193,8 @@ impl Choice {
         Self { role, column: column.into() }
     }
 
-    fn number(&self) -> Option<usize> {
+    /// The column's place, if it was given by number.
+    pub fn number(&self) -> Option<usize> {
         self.column.parse::<usize>().ok()?.checked_sub(1)
     }
 }

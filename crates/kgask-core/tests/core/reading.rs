@@ -91,6 +91,9 @@ fn faults_name_the_file_the_line_and_the_cause() {
 fn columns_can_be_chosen_by_name_or_number() {
     assert_eq!(read_as("e", b"Gene,Drug,How\ng,d,binds\n", Some(["drug", "how", "gene"])).unwrap(), "d binds g");
     assert_eq!(read_as("e", b"d,g,binds\n", Some(["1", "3", "2"])).unwrap(), "d binds g");
+    assert!(
+        read_as("e", b"head,relation,tail\na,r,b\n", Some(["1", "2", "9"])).unwrap_err().contains("has only 3 columns")
+    );
     let relation_last: String = (0..100).map(|at| format!("d{at}\tg{at}\tbinds\n")).collect();
     assert!(read(relation_last).unwrap_err().contains("--columns 1,3,2"));
 }
