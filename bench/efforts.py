@@ -46,13 +46,16 @@ def training_times(graphs: Graphs) -> None:
 
 
 def thorough(graphs: Graphs) -> None:
-    def row(graph: str) -> list[object]:
-        model = graphs.work / "thorough.kgask"
-        trained = graphs.train(graph, model, "--effort", "thorough")
-        settings = [json.loads(trained.out)[name] for name in ("reg", "relation_prediction", "epochs")]
-        raw = f"{graphs.evaluate(model, '--score', 'raw')['mrr']:.4f}"
-        cost = [f"{trained.seconds:.0f} s", expected(trained), f"{trained.megabytes:.0f} MB"]
-        return [graph, *settings, *test_mrr(graphs, model), raw, *cost]
+    """The runs that `--effort thorough` chooses between, one by one."""
 
-    headings = ["reg", "Relation prediction", "Epochs", "Test MRR", "By relation", "Raw MRR", "Time", "Expected"]
-    table(["Graph", *headings, "Memory"], map(row, ["fb15k-237", "hetionet", "nell995"]))
+    def row(graph: str, relation_prediction: int) -> list[object]:
+        model = graphs.work / "thorough.kgask"
+        trained = graphs.train(graph, model, "--effort", "thorough", "--relation-prediction", str(relation_prediction))
+        summary = json.loads(trained.out)
+        raw = f"{graphs.evaluate(model, '--score', 'raw')['mrr']:.4f}"
+        figures = [f"{summary['valid_mrr']:.4f}", *test_mrr(graphs, model), raw, f"{trained.seconds:.0f} s"]
+        return [graph, relation_prediction, summary["reg"], summary["epochs"], *figures]
+
+    headings = ["Relation prediction", "reg", "Epochs", "Raw validation MRR", "Test MRR", "By relation", "Raw MRR"]
+    cases = [("hetionet", 0), ("fb15k-237", 0), ("fb15k-237", 4)]
+    table(["Graph", *headings, "Time"], (row(*case) for case in cases))

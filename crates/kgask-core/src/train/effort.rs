@@ -12,7 +12,7 @@ pub enum Effort {
     /// Nearly the best ranks.
     #[default]
     Standard,
-    /// The best ranks, for several times the time and memory: long vectors, and a wider search for settings.
+    /// The best ranks, for ten times the time or more: long vectors, with and without relation prediction.
     Thorough,
 }
 
@@ -41,8 +41,8 @@ pub(super) struct Plan {
     pub trial_size: Size,
     /// A trial gets as many epochs as it takes to compute this many scores.
     pub trial_scores: usize,
-    /// The weights of relation prediction that are tried, for as long as each beats the last.
-    pub relation_predictions: &'static [f32],
+    /// The weight of relation prediction in a second run, if there is one. The better run is kept.
+    pub relation_prediction: Option<f32>,
 }
 
 impl Effort {
@@ -56,7 +56,7 @@ impl Effort {
                 usual_epochs: 7,
                 trial_size: Size { dim: 32, ..small },
                 trial_scores: 300_000_000,
-                relation_predictions: &[],
+                relation_prediction: None,
             },
             Self::Standard => Plan {
                 size: Size { dim: 256, negatives: 2048, draws: 96 },
@@ -65,7 +65,7 @@ impl Effort {
                 usual_epochs: 11,
                 trial_size: small,
                 trial_scores: 600_000_000,
-                relation_predictions: &[],
+                relation_prediction: None,
             },
             Self::Thorough => Plan {
                 size: Size { dim: 1000, negatives: 8192, draws: 256 },
@@ -74,7 +74,7 @@ impl Effort {
                 usual_epochs: 17,
                 trial_size: Size { dim: 128, negatives: 2048, draws: 96 },
                 trial_scores: 3_000_000_000,
-                relation_predictions: &[1.0, 4.0],
+                relation_prediction: Some(4.0),
             },
         }
     }

@@ -51,6 +51,8 @@ pub(super) struct Run {
     pub stops_early: bool,
     /// Whether the run only tries a setting.
     pub is_trial: bool,
+    /// Whether it is as long as the real run, and so is validated as often.
+    pub is_whole: bool,
 }
 
 impl Run {

@@ -78,10 +78,10 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
 
     let fit = || {
         if let Some(trials) = trials {
-            run = trials.tune(&mut session, run)?;
+            run.reg = trials.best_reg(&mut session)?;
         }
-        observer.note(format!("training at dim {} with {}, on {}", run.dim, run.settings(), session.device));
-        session.fit(run, &batches)
+        let rival = options.rival_relation_prediction().filter(|_| session.probe.is_some());
+        session.fit_the_better(run, rival, &batches)
     };
     let (fitted, trainer) = match fit() {
         Ok((fitted, trainer)) => (fitted, Some(trainer)),
@@ -125,7 +125,15 @@ fn prepare<'a>(
         trials: Vec::new(),
         salvage: None,
     };
-    let run = Run { dim, reg, relation_prediction, epochs, stops_early: options.epochs.is_none(), is_trial: false };
+    let run = Run {
+        dim,
+        reg,
+        relation_prediction,
+        epochs,
+        stops_early: options.epochs.is_none(),
+        is_trial: false,
+        is_whole: true,
+    };
     memory::require(session.device, session.tables(dim), batches.largest(), session.hyper(run))?;
     Ok((session, run))
 }

@@ -83,6 +83,11 @@ impl TrainOptions {
         }
     }
 
+    /// A weight of relation prediction that is to be tried in a whole run of its own.
+    pub(super) fn rival_relation_prediction(&self) -> Option<f32> {
+        self.effort.plan().relation_prediction.filter(|_| self.relation_prediction.is_none())
+    }
+
     /// The batches of the real run, over the splits up to `learned`.
     pub(super) fn batches<'a>(&self, graph: &'a Graph, learned: Split) -> Batches<'a> {
         Batches::new(graph, learned, self.recipe, self.planned().negatives, self.effort.plan().size.draws)

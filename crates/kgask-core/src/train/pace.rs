@@ -26,7 +26,10 @@ pub(crate) fn pace(graph: &Graph, options: &TrainOptions) -> Result<Pace> {
     let real = time_run(&session, run, &batches)?;
     let mut seconds = real.seconds * (1.0 + absorb::share_of_epochs(graph));
     if let Some(trials) = Trials::new(graph, options, run).filter(|_| session.probe.is_some()) {
-        seconds += trials.usual_count() as f64 * time_run(&session, trials.first, &trials.batches)?.seconds;
+        seconds += Trials::USUAL_COUNT as f64 * time_run(&session, trials.first, &trials.batches)?.seconds;
+    }
+    if let Some(relation_prediction) = options.rival_relation_prediction().filter(|_| session.probe.is_some()) {
+        seconds += time_run(&session, Run { relation_prediction, ..run }, &batches)?.seconds;
     }
     Ok(Pace { seconds, ..real })
 }

@@ -27,7 +27,7 @@ pub(super) struct Schedule {
 impl Schedule {
     pub fn new(run: Run, plan: Plan, batches: &Batches, probe: Option<&Probe>) -> Self {
         // Validation is to take at most a fifth of the time. A score costs it about half as much as it costs training.
-        let longest = if run.is_trial { run.epochs } else { LONGEST_INTERVAL };
+        let longest = if run.is_whole { LONGEST_INTERVAL } else { run.epochs };
         let interval = probe.map(|probe| (2 * probe.cells()).div_ceil(batches.cells()).clamp(1, longest));
         let epochs = (plan.patient_scores / batches.cells()).clamp(FEWEST_PATIENT_EPOCHS, MOST_PATIENT_EPOCHS);
         let patience = epochs.max(PATIENT_STEPS / batches.count()).next_multiple_of(interval.unwrap_or(1));

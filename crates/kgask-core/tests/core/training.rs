@@ -46,7 +46,10 @@ fn an_effort_sets_what_the_options_leave_open() {
     let thorough = TrainOptions { effort: Effort::Thorough, ..quick() };
     let (summary, notes) = run(thorough.clone());
     assert_eq!((summary.dim, summary.reg, summary.negatives), (16, 0.01, 8192));
-    assert!(notes.contains("trial with reg 0.01 and relation prediction 1"));
+    assert!(notes.contains("trial with reg 0.01 and relation prediction 4"));
+    let [with, without] =
+        [4.0, 0.0].map(|it| run(TrainOptions { relation_prediction: Some(it), ..thorough.clone() }).0);
+    assert_eq!(summary, if with.valid_mrr > without.valid_mrr { with } else { without });
     let (summary, notes) = run(TrainOptions { relation_prediction: Some(0.5), ..thorough });
     assert!(summary.relation_prediction == 0.5 && !notes.contains("trial"));
 }
