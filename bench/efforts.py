@@ -57,5 +57,5 @@ def thorough(graphs: Graphs) -> None:
         return [graph, relation_prediction, summary["reg"], summary["epochs"], *figures]
 
     headings = ["Relation prediction", "reg", "Epochs", "Raw validation MRR", "Test MRR", "By relation", "Raw MRR"]
-    cases = [("hetionet", 0), ("fb15k-237", 0), ("fb15k-237", 4)]
+    cases = [(graph, weight) for graph in ("hetionet", "fb15k-237") for weight in (0, 4)]
     table(["Graph", *headings, "Time"], (row(*case) for case in cases))

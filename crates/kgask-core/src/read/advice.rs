@@ -48,7 +48,12 @@ impl Suggestion {
             _ => 1,
         });
         let first = *ends.first()?;
-        let is_other = |&&column: &&usize| !words::share_a_subject(heading(first), heading(column));
+        // Where headings say nothing, the ends are likely to lie on both sides of the relation.
+        let is_across = |column: usize| relation.is_some_and(|it| (first < it) != (column < it));
+        let is_other = |&&column: &&usize| match words::is_heading(heading(first)) {
+            true => !words::share_a_subject(heading(first), heading(column)),
+            false => is_across(column),
+        };
         let second = *ends[1..].iter().find(is_other).or(ends.get(1))?;
 
         let typed = |column: usize| {

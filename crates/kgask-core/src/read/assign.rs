@@ -58,13 +58,15 @@ impl Start<'_> {
         Ok(columns)
     }
 
-    /// Gephi's `Type` is an edge's direction, and a `label` of 0 and 1 is its truth. Neither is its relation.
+    /// Gephi's `Type` is an edge's direction, and a `label` may be empty, or its truth. None of those is its relation.
     fn pass_over_false_relations(&self, wanted: Wanted, mut headings: Vec<String>, columns: &mut Columns) {
         let is_direction = |value: &str| ["directed", "undirected", "mixed"].contains(&value.to_lowercase().as_str());
+        let is_no_relation = |value: &str| value.is_empty() || denial::truth(value).is_some();
         while let Some(column) = columns[RELATION] {
             if self.all_values(column, is_direction) {
                 columns[UNDIRECTED] = Some(column);
-            } else if headings[column] != "label" || !self.all_values(column, |value| denial::truth(value).is_some()) {
+            } else if headings[column] != "label" || self.sample.is_empty() || !self.values(column).all(is_no_relation)
+            {
                 return;
             }
             headings[column].clear();
@@ -106,10 +108,28 @@ impl Start<'_> {
             None if wanted.relation_is_fixed && !self.sample.is_empty() => {
                 return Err(self.unclear(None, wanted, "nothing tells which of its columns are the head and the tail"));
             }
-            None => wanted.by_position(&self.sample),
+            None => self.in_order(wanted)?,
         };
         self.is_guessed = true;
         wanted.with_choices(&Record::default(), usual).ok_or_else(|| self.lacks_columns(wanted))
+    }
+
+    /// The first columns, unless the shape suggests another order.
+    fn in_order(&self, wanted: Wanted) -> Result<Columns> {
+        let (columns, width) = (wanted.by_position(&self.sample), widest(&self.sample));
+        let Some(second) = columns.get(RELATION).copied().flatten().filter(|_| wanted.is_edges()) else {
+            return Ok(columns);
+        };
+        if self.has_count_line && width == 3 && (0..width).all(|column| self.all_values(column, words::is_integer)) {
+            let advice =
+                "If the relation comes last, as OpenKE writes it, give `--columns 1,3,2`; if second, `--columns 1,2,3`";
+            return Err(self.stop(None, "nothing tells which column of numbers is the relation", advice));
+        }
+        let has_ids = self.all_values(second, |value| value.contains(char::is_numeric));
+        if has_ids && (second + 2..width).any(|column| self.all_values(column, words::is_verb)) {
+            return Err(self.unclear(None, wanted, "a later column looks more like relations than the second does"));
+        }
+        Ok(columns)
     }
 
     /// The head's and the tail's column, if the relation has a name and the table nothing else but numbers.

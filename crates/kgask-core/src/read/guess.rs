@@ -212,8 +212,12 @@ impl<'a> Values<'a> {
             return has_fractions && all(second, words::is_integer);
         }
         let is_symbol = |value: &str| value.contains(char::is_numeric) || !value.contains(char::is_lowercase);
-        let second_varies = second.len() > 1 && (has_fractions || all(second, is_symbol));
-        second_varies || self.second_has_entities() || self.second_outnumbers(third)
+        let is_numbered_symbol = |value: &str| value.contains(char::is_numeric) && !value.contains(char::is_lowercase);
+        let signs = [second.len() > 1, has_fractions, all(second, is_symbol)];
+        signs.into_iter().filter(|&sign| sign).count() >= 2
+            || all(second, is_numbered_symbol)
+            || self.second_has_entities()
+            || self.second_outnumbers(third)
     }
 }
 

@@ -52,6 +52,7 @@ impl Start<'_> {
         };
         let mut commented = None;
         while let Some(row) = self.sample.pop_front_if(is_before_table) {
+            self.has_count_line |= words::is_integer(row.field(0));
             if row.field(0).starts_with('#') && row.width() == fields && row.count() == fields {
                 commented = Some(row);
             }
@@ -63,11 +64,15 @@ impl Start<'_> {
     fn starts_with_headings(&self) -> bool {
         /// So many numbers under a word show it to be a heading, whatever it says.
         const ENOUGH_NUMBERS: usize = 3;
-        let Some(first) = self.sample.front().filter(|_| self.sample.len() > 1) else { return false };
+        let Some(first) = self.sample.front() else { return false };
+        let has_digit = |text: &str| text.contains(char::is_numeric);
+        if self.sample.len() == 1 {
+            return first.width() > 2 && first.fields().all(|top| words::is_heading(top) && !has_digit(top));
+        }
         if words::is_verb(first.field(1)) && !words::is_heading(first.field(1)) {
             return false;
         }
-        let (mut headings, mut most_numbers) = (0, 0);
+        let (mut headings, mut most_numbers, mut words_over_ids) = (0, 0, 0);
         for (column, top) in first.fields().enumerate() {
             let below: Vec<&str> = self.values(column).skip(1).filter(|value| !value.is_empty()).collect();
             if below.contains(&top) {
@@ -75,13 +80,14 @@ impl Start<'_> {
             }
             let like_headings = below.iter().filter(|value| words::is_heading(value)).count();
             headings += usize::from(words::is_heading(top) && 2 * like_headings < below.len().max(1));
-            let is_word =
-                top.starts_with(char::is_alphabetic) && !top.contains(char::is_numeric) && !stands_for_no_number(top);
+            let is_word = top.starts_with(char::is_alphabetic) && !has_digit(top) && !stands_for_no_number(top);
+            words_over_ids += usize::from(is_word && below.len() > 1 && below.iter().all(|value| has_digit(value)));
             if is_word && below.iter().all(|value| words::is_number(value)) {
                 most_numbers = most_numbers.max(below.len());
             }
         }
         match headings {
+            _ if words_over_ids > 2 => true,
             0 => most_numbers >= ENOUGH_NUMBERS && first.count() > 1,
             1 => most_numbers > 0,
             _ => true,

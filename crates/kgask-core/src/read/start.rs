@@ -37,6 +37,8 @@ pub(super) struct Start<'a> {
     pub is_structured: bool,
     /// Whether the columns were taken by position, with nothing to confirm it.
     pub is_guessed: bool,
+    /// Whether a line before the table held only a count.
+    pub has_count_line: bool,
 }
 
 impl<'a> Start<'a> {
@@ -44,7 +46,15 @@ impl<'a> Start<'a> {
         let path = input.path.clone();
         let mut rows = formats::open(input, wanted)?;
         let (sample, header) = (read_sample(rows.as_mut())?, rows.headings());
-        Ok(Self { path, is_structured: header.is_some(), is_guessed: rows.is_guessed(), rows, sample, header })
+        Ok(Self {
+            path,
+            is_structured: header.is_some(),
+            is_guessed: rows.is_guessed(),
+            has_count_line: false,
+            rows,
+            sample,
+            header,
+        })
     }
 
     /// The values of one column in the first rows.

@@ -60,12 +60,11 @@ fn time_run(session: &Session, run: Run, batches: &Batches) -> Result<Pace> {
     let per_score = time_scan(session.graph, &embedding)?;
     let schedule = session.schedule(run, batches);
     let epochs = schedule.expected_epochs(1);
-    let validations = (1..=epochs).filter(|&it| schedule.validates(it) || it == epochs).count();
     let validated = match (&session.probe, session.device) {
-        (Some(probe), Device::Cpu(_)) => validations * probe.cells(),
-        _ => 0,
+        (Some(probe), Device::Cpu(_)) => schedule.validations(epochs) as f64 * probe.cells() as f64,
+        _ => 0.0,
     };
-    Ok(Pace { seconds: epoch * epochs as f64 + per_score * validated as f64, per_score })
+    Ok(Pace { seconds: epoch * epochs as f64 + per_score * validated, per_score })
 }
 
 fn time_scan(graph: &Graph, embedding: &Embedding) -> Result<f64> {

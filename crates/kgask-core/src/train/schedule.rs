@@ -38,6 +38,11 @@ impl Schedule {
         self.interval.is_some_and(|interval| epoch.is_multiple_of(interval))
     }
 
+    /// How often a run of so many epochs validates. Its last epoch always is.
+    pub fn validations(self, epochs: usize) -> usize {
+        self.interval.map_or(0, |interval| epochs.div_ceil(interval))
+    }
+
     /// The epoch at which to stop, unless validation improves on `curve` by then.
     pub fn last_epoch(self, curve: &[(usize, f64)]) -> usize {
         let progress = curve.iter().reduce(|best, next| if next.1 > best.1 * self.plan.progress { next } else { best });

@@ -73,6 +73,10 @@ fn an_unclear_table_stops_at_any_size_with_an_option_that_reads_it() {
         ("Source,Target,Type\n", "a{},b{},Directed", "a1 linked_to b1"),
         ("drug,verb,gene\n", "d{},binds,g{}", "d1 binds g1"),
         ("wirkstoff,wie,ziel\n", "d{},hemmt,g{}", "d1 hemmt g1"),
+        ("gen\tkennung\tkurz\twie\tstoff\n", "G{}\th:{}\tg{}\tagonist\tD{}", "G1 agonist D1"),
+        ("", "G{}\th:{}\tg{}\tagonist\tD{}", "G1 agonist D1"),
+        ("300\n", "{} 7{} 0", "1 0 71"),
+        ("Source,Target,Type,Label\n", "a{},b{},Directed,", "a1 linked_to b1"),
         ("", "d{}\tg{}\tbinds", "d1 binds g1"),
         ("", "binds\td{}\tg{}", "d1 binds g1"),
         ("from\trelation\tto\n", "row{}\ta{}\tr\tb{}", "a1 r b1"),
@@ -87,6 +91,13 @@ fn an_unclear_table_stops_at_any_size_with_an_option_that_reads_it() {
             let advised = read_with(&text, error.split('`').nth(1).unwrap()).expect(&error);
             assert_eq!((advised.split("; ").next(), advised.split("; ").count()), (Some(first), count), "{error}");
         }
+    }
+}
+
+#[test]
+fn one_row_is_enough_to_doubt() {
+    for text in ["TP53\tMDM2\t0.9", "TP53\tMDM2\t950", "drug\ttarget\taction", "d1\tg1\tbinds"] {
+        assert!(read(text).unwrap_err().contains("Its first rows"), "{text}");
     }
 }
 

@@ -55,6 +55,13 @@ fn an_effort_sets_what_the_options_leave_open() {
 }
 
 #[test]
+fn an_endless_run_is_estimated_at_once() {
+    let heard = Heard::stopping_after(1);
+    let stopped = Model::train(pharmacology(), &TrainOptions { epochs: Some(usize::MAX), ..quick() }, &heard);
+    assert!(matches!(stopped, Err(Error::Stopped(_))) && heard.notes().contains(" hours"));
+}
+
+#[test]
 fn a_sample_of_the_triples_has_an_interval_around_the_mrr_of_all() {
     // Synthetic: entities link within groups of 20, and one of the two relations is symmetric.
     let (mut random, mut edges) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), RawGraph::default());
