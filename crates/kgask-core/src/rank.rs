@@ -255,7 +255,9 @@ impl<'a> Probe<'a> {
             }
         }
         let count = deviations.len() as f64;
-        let variance = deviations.values().map(|deviation| deviation * deviation).sum::<f64>() / (count - 1.0);
+        // Where good ranks are rare, a sample may hold none. So one more triple, as far from the mean as can be, is assumed.
+        let squares: f64 = deviations.values().map(|deviation| deviation * deviation).sum();
+        let variance = (squares + mrr.max(1.0 - mrr).powi(2)) / count;
         let margin = 1.96 * (variance / count * (1.0 - count / of as f64)).sqrt();
         [(mrr - margin).max(0.0), (mrr + margin).min(1.0)]
     }
