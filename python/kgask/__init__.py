@@ -9,8 +9,9 @@
 """
 
 from kgask import _cuda, _native, betae
-from kgask._answers import Answer, Answers, Batch, Edge, Entity, Fact, Operator, Proof, Reason
+from kgask._answers import Answer, Answers, Batch, Edge, Enrichment, Entity, Fact, Member, Operator, Proof, Reason
 from kgask._experiments import Splits, Study, inspect, report, sample, split, study
+from kgask._explored import Explored
 from kgask._foreign import from_embeddings, from_pykeen
 from kgask._inputs import Query, example_graph, quote
 from kgask._model import Model, load
@@ -41,13 +42,16 @@ __all__ = [
     "DeviceError",
     "DivergedError",
     "Edge",
+    "Enrichment",
     "Entity",
+    "Explored",
     "Fact",
     "GraphError",
     "GridSearch",
     "InputError",
     "KgaskError",
     "KgaskWarning",
+    "Member",
     "Model",
     "ModelFileError",
     "Operator",

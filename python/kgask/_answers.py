@@ -117,9 +117,31 @@ def read_proof(node: dict[str, Any]) -> Proof:
 
 
 @dataclass(slots=True)
+class Member:
+    """A member of a list that reaches an answer, with the score of its best proof."""
+
+    id: str
+    name: str
+    score: float
+
+
+@dataclass(slots=True)
+class Enrichment:
+    """How many `members` of a list reach an answer, how many are `expected` to, and how many of the background do."""
+
+    overlap: float
+    expected: float
+    size: float
+    p: float
+    q: float
+    members: list[Member] = field(repr=False)
+
+
+@dataclass(slots=True)
 class Answer:
     """One entity that answers a query, with its proofs, best first.
 
+    If the query has several columns, `values` has the entity of each answer variable, and `counts` each count.
     It is `known` if the query holds on the given edges alone. Answers of one `group` rest on the same predicted edge.
     `lift` is how many times likelier the predicted edges of its best proof are than degrees alone would make them.
     """
@@ -137,6 +159,18 @@ class Answer:
     lift: float | None = None
     degree_percentile: int = 0
     properties: dict[str, Any] = field(default_factory=dict)
+    values: list[Entity] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)
+    enrichment: Enrichment | None = None
+
+
+def read_answer(node: dict[str, Any]) -> Answer:
+    answer = Answer(**node)
+    answer.proofs = list(map(read_proof, node["proofs"]))
+    answer.values = [Entity(**value) for value in node.get("values", ())]
+    if found := node.get("enrichment"):
+        answer.enrichment = Enrichment(**found | {"members": [Member(**member) for member in found["members"]]})
+    return answer
 
 
 class Answers(Tabular, Sequence[Answer]):
@@ -155,9 +189,29 @@ class Answers(Tabular, Sequence[Answer]):
     @cached_property
     def _values(self) -> dict[str, Any]:
         values = self.to_dict()
-        for answer in values["answers"]:
-            answer["proofs"] = list(map(read_proof, answer["proofs"]))
-        return values | {"answers": [Answer(**answer) for answer in values["answers"]]}
+        return values | {"answers": list(map(read_answer, values["answers"]))}
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        """What the query asks for, unless that is just one answer variable."""
+        return list(self._values.get("columns", []))
+
+    @property
+    def totals(self) -> list[int]:
+        """The counts of a query that has only counts, and so no answers."""
+        return list(self._values.get("totals", []))
+
+    @property
+    def test(self) -> dict[str, Any] | None:
+        """How the answers were tested, if they are ranked by enrichment."""
+        test: dict[str, Any] | None = self._values.get("test")
+        return test
+
+    @property
+    def with_narrower_terms(self) -> str | None:
+        """If the query names a term of a hierarchy that has narrower ones: the query that includes those."""
+        query: str | None = self._values.get("with_narrower_terms")
+        return query
 
     @property
     def exact(self) -> bool:
@@ -202,7 +256,8 @@ class Answers(Tabular, Sequence[Answer]):
         return [] if self._json.endswith('"warnings":[]}') else list(self._values["warnings"])
 
     def to_table(self) -> Table:
-        return Table(*_native.answer_rows(self._json))
+        columns, [rows] = _native.answer_rows([self._json])
+        return Table(columns, rows)
 
     def __len__(self) -> int:
         return len(self._values["answers"])
@@ -232,11 +287,11 @@ class Batch(Tabular, Sequence[Answers]):
         self._key_names, self._results = key_names, results
 
     def to_table(self) -> Table:
-        columns = Answers("", NO_ANSWERS).to_table().columns
+        columns, tables = _native.answer_rows([answers._json for _, answers in self._results])
         rows = (
             (*keys, *row, answers.error)
-            for keys, answers in self._results
-            for row in ([(None,) * len(columns)] if answers.error else answers.to_table().rows)
+            for (keys, answers), own in zip(self._results, tables, strict=True)
+            for row in ([(None,) * len(columns)] if answers.error else own)
         )
         return Table([*self._key_names, *columns, "error"], rows)
 

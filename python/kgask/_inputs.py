@@ -57,7 +57,16 @@ class AskOptions(MethodOptions, total=False):
     known: bool
     proofs: int
     reasons: int
-    rank_by: Literal["best-proof", "all-proofs", "lift"]
+    rank_by: Literal["best-proof", "all-proofs", "lift", "enrichment"]
+    background: Iterable[object] | None
+    parameters: Mapping[str, Any]
+
+
+class ValueOptions(TypedDict, total=False):
+    """What the `$names` of a query stand for."""
+
+    lists: Mapping[str, Iterable[object]]
+    parameters: Mapping[str, Any]
 
 
 @dataclass(slots=True)
@@ -139,7 +148,9 @@ def request_json(options: Mapping[str, Any], allowed: Any = AskOptions, **more: 
     if novel or known:
         request["filter"] = "novel" if novel else "known"
     if request.get("top", 0) is None:
-        request["top"] = 2**32 - 1
+        request["top"] = "all"
+    if request.get("background") is not None:
+        request["background"] = texts(request["background"])
     if "lists" in request:
         request["lists"] = {name.removeprefix("$"): texts(members) for name, members in request["lists"].items()}
     return to_json(request)

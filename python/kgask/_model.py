@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, overload
 from kgask import _inputs, _native
 from kgask._answers import NO_ANSWERS, Answers, Batch
 from kgask._cuda import Device
-from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows, TableOptions
+from kgask._explored import Explored
+from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows, TableOptions, ValueOptions
 from kgask._parallel import SavedModel, ask_saved, in_order
 from kgask._progress import job, reporting, warn
 from kgask._table import Summary, Table
@@ -62,11 +63,12 @@ class Model:
         self._native, self._saved = native, saved
 
     def ask(self, query: str, **options: "Unpack[AskOptions]") -> Answers:
-        """The best answers to a query, with their proofs.
+        """The best answers to a query in kgask's own language, Cypher or SPARQL, with their proofs.
 
-        `top` is how many (10; `None` for all), `proofs` how many proofs for each, and `reasons` how many for each
-        predicted edge (3; none in a batch). `novel` keeps only the answers that need a predicted edge, and `known` only
-        the others. `lists` fills each `$name` with ids or names. The other options are those of `kgask ask`.
+        `top` is how many (the query's own limit, or else 10; `None` for all), `proofs` how many proofs for each, and
+        `reasons` how many for each predicted edge (3; none in a batch). `novel` keeps only the answers that need a
+        predicted edge, and `known` only the others. `lists` fills each `$name` with ids or names, and `parameters` with
+        any value in Cypher. The other options are those of `kgask ask`.
 
         >>> mine = ["prednisolone", "warfarin"]
         >>> answers = model.ask('?drug : treats(?drug, "asthma"), ?drug in $mine', lists={"mine": mine})
@@ -84,6 +86,49 @@ class Model:
         True
         """
         return self._ask(query, options, str(entity))
+
+    def select(self, query: str, **options: "Unpack[ValueOptions]") -> Table:
+        """All known answers as rows, as a database would give them. An entity is given by its id.
+
+        >>> model.select("MATCH ({name: $drug})-[:targets]->(p) RETURN count(p)", parameters={"drug": "aspirin"}).rows
+        [(2,)]
+        """
+        columns, rows, warnings = self._native.select(query, _inputs.request_json(options, ValueOptions))
+        for warning in warnings:
+            warn(warning)
+        return Table(columns, rows)
+
+    def translate(self, query: str, **options: "Unpack[ValueOptions]") -> str:
+        """A query in kgask's own language.
+
+        >>> model.translate("SELECT ?p { <drug:aspirin> <targets> ?p }")
+        '?p : targets("drug:aspirin", ?p)'
+        """
+        return self._native.translate(query, _inputs.request_json(options, ValueOptions))
+
+    def describe(self, entity: str, *, top: int = 5) -> Explored:
+        """What the graph holds about an entity, and its likeliest missing edges: `top` of each for each relation.
+
+        >>> model.describe("aspirin")["entity"]["kind"]
+        'Drug'
+        """
+        return Explored(self._native.describe(str(entity), top))
+
+    def similar(self, entity: str, *, top: int = 10) -> Explored:
+        """The nearest entities of the same kind, and the neighbours that they share with this one.
+
+        >>> len(model.similar("aspirin", top=3).to_table())
+        3
+        """
+        return Explored(self._native.similar(str(entity), top))
+
+    def paths(self, start: str, end: str, *, top: int = 10) -> Explored:
+        """The edges between two entities, and the `top` strongest types of path of two or three edges.
+
+        >>> model.paths("imatinib", "ABL1")["edges"][0]["relation"]
+        'targets'
+        """
+        return Explored(self._native.paths(str(start), str(end), top))
 
     def _ask(self, query: str, options: AskOptions, explained: str | None) -> Answers:
         answers = Answers(query, self._native.ask(query, _inputs.request_json(options), explained))
@@ -325,10 +370,10 @@ class Model:
         return Table.of(["name", "alias", "heads", "tails", "edges", "symmetric"], self._schema["relations"])
 
     @cached_property
-    def paths(self) -> Table:
+    def path_types(self) -> Table:
         """For each relation, the types of path that raise its predictions, the weightiest first.
 
-        >>> "Drug -in_class-> DrugClass <-in_class- Drug -targets-> Protein" in model.paths.column("pattern")
+        >>> "Drug -in_class-> DrugClass <-in_class- Drug -targets-> Protein" in model.path_types.column("pattern")
         True
         """
         rows = [{"relation": own["name"], **path} for own in self._schema["relations"] for path in own["paths"]]

@@ -126,17 +126,21 @@ impl Embedding {
 
     /// The one of `entities` whose direction is closest to the vector's.
     pub(crate) fn nearest(&self, vector: &[f32], entities: &[EntityId]) -> Option<EntityId> {
+        let cosines = entities.iter().zip(self.cosines(vector, entities));
+        cosines.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(&entity, _)| entity)
+    }
+
+    /// The cosine of the angle between the vector and each of `entities`.
+    pub(crate) fn cosines(&self, vector: &[f32], entities: &[EntityId]) -> Vec<f32> {
+        let own_norm = norm(vector);
         let norms = shared(&self.norms, || {
             (0..self.entities.len() / self.dim)
                 .into_par_iter()
                 .map(|at| norm(&self.entity(EntityId(at as u32))))
                 .collect()
         });
-        let cosines = entities
-            .iter()
-            .zip(self.dot(vector, entities))
-            .map(|(&entity, dot)| (entity, dot / norms[entity.index()].max(f32::MIN_POSITIVE)));
-        cosines.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(entity, _)| entity)
+        let cosine = |(entity, dot): (&EntityId, f32)| dot / (own_norm * norms[entity.index()]).max(f32::MIN_POSITIVE);
+        entities.iter().zip(self.dot(vector, entities)).map(cosine).collect()
     }
 
     /// Distinct entities, of which there must be some, packed for scoring.

@@ -36,6 +36,8 @@ pub mod sample;
 
 pub mod solve;
 
+pub mod explore;
+
 pub mod sheet;
 
 pub mod present;

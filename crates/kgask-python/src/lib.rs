@@ -3,6 +3,7 @@
 mod convert;
 mod errors;
 mod experiments;
+mod explore;
 mod job;
 mod model;
 mod sources;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use kgask_core::control::Output;
+use kgask_core::explore::Extent;
 use kgask_core::graph::Direction;
 use kgask_core::model::{Destination, Vectors};
-use kgask_core::query::EntityLists;
+use kgask_core::query::{EntityLists, translate};
 use kgask_core::read::{EdgeRows, Input, Source};
 use kgask_core::solve::{Request, ScoredTriple};
 use kgask_core::train::TrainOptions;
@@ -16,8 +17,10 @@ use pyo3::types::PyBytes;
 use crate::convert::{json, options};
 use crate::errors::Outcome;
 use crate::experiments::Graph;
+use crate::explore::{Explored, selected_rows};
 use crate::job::Job;
 use crate::sources::{Rows, Sources};
+use crate::tables;
 
 #[pyclass(frozen)]
 pub struct Model(Arc<kgask_core::Model>);
@@ -102,6 +105,35 @@ impl Model {
             };
             answers.map(|answers| json(&answers))
         })
+    }
+
+    /// The headings, the rows and the warnings.
+    fn select(&self, py: Python, query: &str, request: &str) -> Outcome<(Vec<String>, tables::Rows, Vec<String>)> {
+        let request: Request = options(request)?;
+        let selection =
+            Job::default().run(py, |observer| self.0.select(query, &Request { stop: observer.stop(), ..request }))?;
+        let headings = selection.headings().into_iter().map(String::from).collect();
+        Ok((headings, selected_rows(py, &selection)?, selection.warnings().into()))
+    }
+
+    fn translate(&self, query: &str, request: &str) -> Outcome<String> {
+        let request: Request = options(request)?;
+        Ok(translate(query, self.0.graph(), &request.lists, &request.parameters)?)
+    }
+
+    fn describe(&self, py: Python, entity: &str, top: usize) -> Outcome<Explored> {
+        let result = Job::default().run(py, |observer| self.0.describe(entity, &Extent::new(top, observer.stop())))?;
+        Ok(Explored::new(py, &result)?)
+    }
+
+    fn similar(&self, py: Python, entity: &str, top: usize) -> Outcome<Explored> {
+        let result = Job::default().run(py, |observer| self.0.similar(entity, &Extent::new(top, observer.stop())))?;
+        Ok(Explored::new(py, &result)?)
+    }
+
+    fn paths(&self, py: Python, start: &str, end: &str, top: usize) -> Outcome<Explored> {
+        let result = Job::default().run(py, |observer| self.0.paths(start, end, &Extent::new(top, observer.stop())))?;
+        Ok(Explored::new(py, &result)?)
     }
 
     /// For each query, with the lists that only it has: whether it was answered, and its answers or its error.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kgask_core::present::{self, ANSWER_COLUMNS, answer_row};
+use kgask_core::present::{self, AnswerTable};
 use kgask_core::sheet::{Cell, Holds, write_file};
 use kgask_core::solve::Answers;
 use pyo3::IntoPyObjectExt;
@@ -11,6 +11,8 @@ use pyo3::types::PyTuple;
 
 use crate::convert::options;
 use crate::errors::{Failure, Outcome};
+
+pub type Rows = Vec<Py<PyTuple>>;
 
 fn value(py: Python, cell: Cell) -> PyResult<Py<PyAny>> {
     match cell {
@@ -24,15 +26,18 @@ fn value(py: Python, cell: Cell) -> PyResult<Py<PyAny>> {
     }
 }
 
-/// The names of the columns, and a row for each answer.
+pub fn tuple(py: Python, cells: Vec<Cell>) -> PyResult<Py<PyTuple>> {
+    Ok(PyTuple::new(py, cells.into_iter().map(|cell| value(py, cell)).collect::<PyResult<Vec<_>>>()?)?.unbind())
+}
+
+/// The names of the columns that the results have together, and the rows of each.
 #[pyfunction]
-pub fn answer_rows(py: Python, answers: &str) -> Outcome<(Vec<&'static str>, Vec<Py<PyTuple>>)> {
-    let row = |answer| {
-        Ok(PyTuple::new(py, answer_row(answer).into_iter().map(|cell| value(py, cell)).collect::<PyResult<Vec<_>>>()?)?
-            .unbind())
-    };
-    let answers: Answers = options(answers)?;
-    Ok((ANSWER_COLUMNS.map(|column| column.0).into(), answers.answers.iter().map(row).collect::<PyResult<_>>()?))
+pub fn answer_rows(py: Python, results: Vec<String>) -> Outcome<(Vec<String>, Vec<Rows>)> {
+    let results: Vec<Answers> = results.iter().map(|result| options(result)).collect::<Result<_, _>>()?;
+    let table = AnswerTable::new(&results);
+    let rows =
+        |result| table.rows(result).expect("it has room for all").into_iter().map(|cells| tuple(py, cells)).collect();
+    Ok((table.headings().into_iter().map(String::from).collect(), results.iter().map(rows).collect::<PyResult<_>>()?))
 }
 
 #[pyfunction]
@@ -50,17 +55,25 @@ pub fn answers_html(answers: &str) -> Outcome<String> {
 /// `results` yields the values of the `keys`, and the answers or else the error. A failed query gets one row.
 #[pyfunction]
 pub fn write_answers(path: PathBuf, keys: Vec<String>, results: &Bound<PyAny>) -> Outcome<()> {
-    let columns: Vec<_> =
-        keys.iter().map(|key| (&key[..], Holds::Text)).chain(ANSWER_COLUMNS).chain([("error", Holds::Text)]).collect();
-    let rows_of = |result: PyResult<Bound<PyAny>>| -> Outcome<Vec<Vec<Cell>>> {
+    /// The results whose columns the file gets.
+    const FIRST: usize = 100;
+    let read = |result: PyResult<Bound<PyAny>>| -> Outcome<(Vec<String>, Answers, Option<String>)> {
         let (keys, answers, error): (Vec<String>, String, Option<String>) = result?.extract()?;
-        let row = |cells: Vec<Cell>| keys.iter().map(Cell::from).chain(cells).chain([error.as_ref().into()]).collect();
-        Ok(match error {
-            Some(_) => vec![row(vec![Cell::Missing; ANSWER_COLUMNS.len()])],
-            None => options::<Answers>(&answers)?.answers.iter().map(answer_row).map(row).collect(),
-        })
+        Ok((keys, options(&answers)?, error))
     };
-    let rows = results.try_iter()?.map(rows_of).flat_map(|rows| match rows {
+    let mut results = results.try_iter()?.map(read);
+    let first: Vec<_> = results.by_ref().take(FIRST).collect::<Outcome<_>>()?;
+    let table = AnswerTable::new(first.iter().map(|(_, answers, _)| answers));
+    let columns: Vec<_> =
+        keys.iter().map(|key| (&key[..], Holds::Text)).chain(table.columns()).chain([("error", Holds::Text)]).collect();
+    let rows_of = |(keys, answers, error): (Vec<String>, Answers, Option<String>)| -> Vec<Vec<Cell>> {
+        let row = |cells: Vec<Cell>, error: Cell| keys.iter().map(Cell::from).chain(cells).chain([error]).collect();
+        match error.map_or_else(|| table.rows(&answers), Err) {
+            Ok(rows) => rows.into_iter().map(|cells| row(cells, Cell::Missing)).collect(),
+            Err(error) => vec![row(vec![Cell::Missing; table.columns().len()], error.into())],
+        }
+    };
+    let rows = first.into_iter().map(Ok).chain(results).map(|result| result.map(rows_of)).flat_map(|rows| match rows {
         Ok(rows) => rows.into_iter().map(Ok).collect(),
         Err(failure) => vec![Err(failure)],
     });

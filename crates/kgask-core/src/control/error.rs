@@ -71,7 +71,8 @@ impl Error {
         move |source| Self::Io { action, path: path.to_owned(), source }
     }
 
-    pub(crate) fn input(path: &Path, line: impl Into<Option<u64>>, cause: impl Into<String>) -> Self {
+    /// A fault in one line of a file.
+    pub fn input(path: &Path, line: impl Into<Option<u64>>, cause: impl Into<String>) -> Self {
         Self::Input { path: path.to_owned(), line: line.into(), cause: cause.into() }
     }
 

@@ -20,6 +20,14 @@ pub const QUERY_BYTES: usize = 1 << 20;
 pub const QUERY_ATOMS: usize = 200;
 /// Levels of parentheses, `not` and `known` in a query.
 pub const QUERY_DEPTH: usize = 32;
+/// Words and signs in Cypher or SPARQL, without the constants.
+pub const QUERY_WORDS: usize = 1000;
+/// Bytes of a regular expression once it is compiled.
+pub const PATTERN_BYTES: usize = 1 << 20;
+/// How often a query names a relation, those in its paths included.
+pub const QUERY_RELATIONS: usize = 1000;
+/// Known rows that a query with several answer variables may hold.
+pub const ROWS: usize = 20_000_000;
 /// Proofs of one answer.
 pub const PROOFS: usize = 100;
 /// Queries of one shape in a study, which holds their answers in memory.

@@ -34,6 +34,7 @@ impl<'a> Case<'a> {
         stop: &Stop,
     ) -> Result<Self> {
         let query = Query::parse(text, truth.graph, lists)?;
+        query.check_is_ranking("an evaluation")?;
         let answers = |seen: Split| {
             within_budget(stop, "finding this query's true answers", |budget| {
                 Ok(Evaluator::new(truth.seeing(seen), &query, budget, Settings::KNOWN_ONLY).all().entities())

@@ -1,56 +1,30 @@
 //! Conditions on named values, such as `source = "ChEMBL", confidence >= 0.7`.
 
-use std::cmp::Ordering;
+use std::cmp::Ordering::{Equal, Greater, Less};
 
-use super::properties::stands_for_no_number;
+use super::comparison::{Comparison, Literal};
 use crate::control::limits;
 
-/// A true or false value, however a table spells it.
-pub(crate) fn flag(text: &str) -> Option<bool> {
-    let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    if is_among(&["true", "t", "yes", "y", "1", "1.0", "+1"]) {
-        Some(true)
-    } else {
-        is_among(&["false", "f", "no", "n", "0", "0.0", "-1", "-1.0"]).then_some(false)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Operator {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-    Contains,
-}
+/// A sign, and the comparison that it makes of a constant.
+type Sign = (&'static str, fn(Literal) -> Comparison);
 
 /// Longer signs come before those that they start with.
-const SIGNS: [(&str, Operator); 8] = [
-    ("==", Operator::Equal),
-    ("!=", Operator::Unequal),
-    ("<>", Operator::Unequal),
-    ("<=", Operator::AtMost),
-    (">=", Operator::AtLeast),
-    ("=", Operator::Equal),
-    ("<", Operator::Less),
-    (">", Operator::Greater),
+const SIGNS: [Sign; 8] = [
+    ("==", Comparison::Equal),
+    ("!=", Comparison::Unequal),
+    ("<>", Comparison::Unequal),
+    ("<=", |literal| Comparison::Ordered(&[Less, Equal], literal)),
+    (">=", |literal| Comparison::Ordered(&[Greater, Equal], literal)),
+    ("=", Comparison::Equal),
+    ("<", |literal| Comparison::Ordered(&[Less], literal)),
+    (">", |literal| Comparison::Ordered(&[Greater], literal)),
 ];
-
-#[derive(Clone, Debug)]
-enum Literal {
-    Number(f64),
-    Flag(bool),
-    Text(String),
-}
 
 #[derive(Clone, Debug)]
 struct Test {
     /// Its place in [`Condition::names`].
     name: usize,
-    operator: Operator,
-    literal: Literal,
+    comparison: Comparison,
 }
 
 #[derive(Clone, Debug)]
@@ -110,6 +84,11 @@ impl Condition {
         self.clause.pins(name)
     }
 
+    /// Whether it needs the values of the name at this place to be numbers.
+    pub(crate) fn orders_numbers(&self, name: usize) -> bool {
+        self.clause.orders_numbers(name)
+    }
+
     /// `value` gives the text of each name by its place. The error is for text that is compared with a number.
     pub(crate) fn holds<'a>(&self, value: &impl Fn(usize) -> &'a str) -> Result<bool, String> {
         self.clause.holds(value).map_err(|name| {
@@ -129,17 +108,25 @@ impl Clause {
 
     fn pins(&self, name: usize) -> bool {
         match self {
-            Self::Test(test) => test.name == name && test.operator == Operator::Equal,
+            Self::Test(test) => test.name == name && matches!(test.comparison, Comparison::Equal(_)),
             Self::Not(_) => false,
             Self::All(parts) => parts.iter().any(|part| part.pins(name)),
             Self::Any(parts) => parts.iter().all(|part| part.pins(name)),
         }
     }
 
+    fn orders_numbers(&self, name: usize) -> bool {
+        match self {
+            Self::Test(test) => test.name == name && test.comparison.orders_numbers(),
+            Self::Not(inner) => inner.orders_numbers(name),
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.orders_numbers(name)),
+        }
+    }
+
     /// The error is the name whose value is no number.
     fn holds<'a>(&self, value: &impl Fn(usize) -> &'a str) -> Result<bool, usize> {
         match self {
-            Self::Test(test) => test.holds(value(test.name)).ok_or(test.name),
+            Self::Test(test) => test.comparison.holds(value(test.name)).ok_or(test.name),
             Self::Not(inner) => Ok(!inner.holds(value)?),
             Self::All(parts) | Self::Any(parts) => {
                 let deciding = matches!(self, Self::Any(_));
@@ -154,29 +141,11 @@ impl Clause {
     }
 }
 
-impl Test {
-    /// A value with `|` in it is also a list, and equals what one of its members equals.
-    fn holds(&self, value: &str) -> Option<bool> {
-        let equals = |text: &str| match &self.literal {
-            Literal::Number(number) => text.parse() == Ok(*number),
-            Literal::Flag(wanted) => flag(text) == Some(*wanted),
-            Literal::Text(wanted) => text == wanted,
-        };
-        let is_equal = || equals(value) || value.split('|').any(equals);
-        let order = match (self.operator, &self.literal) {
-            (Operator::Equal, _) => return Some(is_equal()),
-            (Operator::Unequal, _) => return Some(!is_equal()),
-            (Operator::Contains, Literal::Text(part)) => return Some(value.contains(part)),
-            _ if value.is_empty() || stands_for_no_number(value) => return Some(false),
-            (_, Literal::Number(number)) => value.parse::<f64>().ok()?.partial_cmp(number)?,
-            (_, Literal::Text(text)) => value.cmp(text),
-            (_, Literal::Flag(_)) => return Some(false),
-        };
-        Some(match order {
-            Ordering::Less => matches!(self.operator, Operator::Less | Operator::AtMost),
-            Ordering::Equal => matches!(self.operator, Operator::AtMost | Operator::AtLeast),
-            Ordering::Greater => matches!(self.operator, Operator::Greater | Operator::AtLeast),
-        })
+impl Comparison {
+    /// The comparison at the start of `text` and its length in bytes, if one starts there.
+    pub(crate) fn at_start_of(text: &str) -> Result<Option<(Self, usize)>, String> {
+        let mut parser = Parser { rest: text, names: Vec::new(), depth: 0 };
+        Ok(parser.comparison()?.map(|comparison| (comparison, text.len() - parser.rest.len())))
     }
 }
 
@@ -199,7 +168,7 @@ impl<'a> Parser<'a> {
     }
 
     fn next_word(&self) -> &'a str {
-        let ends_word = |c: char| c.is_whitespace() || "=!<>(),&|\"'`".contains(c);
+        let ends_word = |c: char| c.is_whitespace() || "=!<>(){},&|\"'`".contains(c);
         self.rest.trim_start().split(ends_word).next().unwrap_or_default()
     }
 
@@ -269,27 +238,60 @@ impl<'a> Parser<'a> {
             Some(name) => name,
             None => self.word("the name of a column")?.into(),
         };
-        let operator = match SIGNS.into_iter().find(|(sign, _)| self.rest.trim_start().starts_with(sign)) {
-            Some((sign, operator)) if self.take_sign(sign) => operator,
-            _ if self.take_keyword("contains") => Operator::Contains,
-            _ => return Err(self.expected("one of = != < <= > >= contains")),
-        };
-        let literal = match self.quoted()? {
-            Some(text) => Literal::Text(text),
-            None => {
-                let word = self.word("a number or a text")?;
-                match (word.parse::<f64>(), word.to_lowercase().parse::<bool>()) {
-                    _ if operator == Operator::Contains => Literal::Text(word.into()),
-                    (Ok(number), _) if number.is_finite() => Literal::Number(number),
-                    (_, Ok(flag)) => Literal::Flag(flag),
-                    _ => Literal::Text(word.into()),
-                }
-            }
+        let Some(comparison) = self.comparison()? else {
+            return Err(self.expected("one of = != < <= > >= is in contains matches"));
         };
         if !self.names.contains(&name) {
             self.names.push(name.clone());
         }
         let name = self.names.iter().position(|other| *other == name).expect("it was just added");
-        Ok(Test { name, operator, literal })
+        Ok(Test { name, comparison })
+    }
+
+    fn comparison(&mut self) -> Result<Option<Comparison>, String> {
+        if let Some((_, comparison)) = SIGNS.into_iter().find(|(sign, _)| self.take_sign(sign)) {
+            return Ok(Some(comparison(self.literal()?)));
+        }
+        Ok(Some(if self.take_keyword("is") {
+            Comparison::one_of([self.literal()?])
+        } else if self.take_keyword("in") {
+            Comparison::one_of(self.set()?)
+        } else if self.take_keyword("contains") {
+            Comparison::Contains(self.text()?)
+        } else if self.take_keyword("matches") {
+            Comparison::matches(&self.text()?)?
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn text(&mut self) -> Result<String, String> {
+        self.quoted()?.map_or_else(|| self.word("a text").map(String::from), Ok)
+    }
+
+    fn literal(&mut self) -> Result<Literal, String> {
+        if let Some(text) = self.quoted()? {
+            return Ok(Literal::Text(text));
+        }
+        let word = self.word("a number or a text")?;
+        Ok(match (word.parse::<f64>(), word.to_lowercase().parse::<bool>()) {
+            (Ok(number), _) if number.is_finite() => Literal::Number(number),
+            (_, Ok(flag)) => Literal::Flag(flag),
+            _ => Literal::Text(word.into()),
+        })
+    }
+
+    fn set(&mut self) -> Result<Vec<Literal>, String> {
+        if !self.take_sign("{") {
+            return Err(self.expected("a set, such as {\"a\", \"b\"},"));
+        }
+        let mut members = Vec::new();
+        while !self.take_sign("}") {
+            if !members.is_empty() && !self.take_sign(",") {
+                return Err(self.expected("`,` or `}`"));
+            }
+            members.push(self.literal()?);
+        }
+        Ok(members)
     }
 }

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::fuzzy::Names;
+use super::select::Held;
 use super::{Directed, EntityId, Graph, RelationId, Split};
 use crate::control::{Error, Result, shared};
 
@@ -17,6 +18,16 @@ pub(crate) struct Derived {
     pub(super) degrees: [OnceLock<Vec<u32>>; 3],
     /// For each kind, the ascending degrees of its entities.
     pub(super) degrees_by_kind: OnceLock<Vec<Vec<u32>>>,
+    /// For each kind, its ascending entities.
+    pub(super) members: OnceLock<Vec<Arc<[EntityId]>>>,
+    /// For each directed relation, the ascending entities that fit where it leads.
+    pub(super) fitting: OnceLock<Vec<OnceLock<Arc<[EntityId]>>>>,
+    /// For each relation.
+    pub(super) has_loops: OnceLock<Vec<OnceLock<bool>>>,
+    /// For each directed relation.
+    pub kinds_at: OnceLock<Vec<OnceLock<Vec<u32>>>>,
+    /// For each property of entities, its values by entity.
+    pub(super) values: OnceLock<Vec<OnceLock<Vec<Held>>>>,
     by_label: OnceLock<HashMap<String, Vec<EntityId>>>,
     /// All spellings, and for each its entity and its place among that entity's.
     spellings: OnceLock<(Names, Vec<(EntityId, u32)>)>,
@@ -111,6 +122,12 @@ impl Graph {
         }
     }
 
+    /// The entities that have exactly this name.
+    pub(super) fn entities_named(&self, name: &str) -> impl Iterator<Item = EntityId> {
+        let alike = self.by_label().get(&name.to_lowercase()).into_iter().flatten();
+        alike.copied().filter(move |&entity| self.name(entity) == name)
+    }
+
     /// Whether some entity with this name or synonym fits where `end` leads.
     pub(crate) fn is_name_at(&self, text: &str, end: Directed) -> bool {
         self.by_label().get(&text.trim().to_lowercase()).is_some_and(|all| all.iter().any(|&it| self.fits(it, end)))
@@ -156,11 +173,7 @@ impl Graph {
 
     /// The relation with this name; else the only one with it as its alias, or as the last part of its IRI or CURIE.
     pub fn find_relation(&self, name: &str) -> Result<RelationId> {
-        if let Ok(at) = self.relations.binary_search_by(|relation| relation.name.as_str().cmp(name)) {
-            return Ok(RelationId(at as u32));
-        }
-        let found: Vec<_> = self.relations().filter(|(_, relation)| relation.short_name() == name).collect();
-        if let [(id, _)] = found[..] {
+        if let Some(id) = self.match_relation(name) {
             return Ok(id);
         }
         let names = self.relations.iter().flat_map(|relation| [&relation.name].into_iter().chain(&relation.alias));
@@ -169,6 +182,15 @@ impl Graph {
             "no relation is called {name:?}{}",
             if hint.is_empty() { "; `kgask schema` lists them" } else { &hint }
         )))
+    }
+
+    /// Like [`Graph::find_relation`], but spends no time on suggestions for an unknown name.
+    pub(crate) fn match_relation(&self, name: &str) -> Option<RelationId> {
+        if let Ok(at) = self.relations.binary_search_by(|relation| relation.name.as_str().cmp(name)) {
+            return Some(RelationId(at as u32));
+        }
+        let found: Vec<_> = self.relations().filter(|(_, relation)| relation.short_name() == name).collect();
+        if let [(id, _)] = found[..] { Some(id) } else { None }
     }
 
     /// The `top` entities whose id, name or synonym is most like `text`; among equals, those with more edges first.
@@ -239,7 +261,8 @@ impl Graph {
             .collect()
     }
 
-    fn suggest_entities(&self, text: &str, ends: &[Directed]) -> String {
+    /// A clause that suggests entities with a name like `text`, by preference those that fit at `ends`.
+    pub(crate) fn suggest_entities(&self, text: &str, ends: &[Directed]) -> String {
         let mut found = self.nearest(text, SUGGESTIONS, |entity| ends.iter().all(|&end| self.fits(entity, end)));
         if found.is_empty() {
             found = self.nearest(text, SUGGESTIONS, |_| true);

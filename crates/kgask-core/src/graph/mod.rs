@@ -3,6 +3,7 @@
 mod array;
 mod biolink;
 mod build;
+mod comparison;
 mod condition;
 mod edges;
 mod fuzzy;
@@ -13,14 +14,17 @@ mod lookup;
 mod names;
 mod properties;
 mod raw;
+mod select;
 mod sort;
 mod write;
+
+use std::sync::{Arc, OnceLock};
 
 pub use array::{Array, Lists, Strings};
 pub use build::GraphOptions;
 pub(crate) use build::Intake;
+pub(crate) use comparison::{Comparison, Literal, flag};
 pub use condition::Condition;
-pub(crate) use condition::flag;
 pub use edges::{EdgeRow, Edges, Split};
 pub(crate) use hold_out::{FEWEST_USEFUL, Remaining, remove};
 pub(crate) use ids::Pair;
@@ -31,6 +35,7 @@ pub(crate) use names::EdgelessNodes;
 pub use properties::{Properties, Property, Value, Values};
 pub(crate) use properties::{RawProperties, merged, stands_for_no_number};
 pub use raw::{Interner, Node, RawGraph};
+pub(crate) use select::{EdgeFilter, Field, plain_spelling};
 use serde::{Deserialize, Serialize};
 
 use crate::control::{Error, Result, counted};
@@ -59,6 +64,11 @@ impl Relation {
     /// Its distinct edges in all splits.
     pub fn edges(&self) -> usize {
         self.counts.iter().sum()
+    }
+
+    /// Whether it leads from a term to a broader one: by its declaration, or by its name.
+    pub fn is_hierarchy(&self) -> bool {
+        self.hierarchy || ["isa", "subclassof"].contains(&plain_spelling(self.short_name()).as_str())
     }
 
     pub(crate) fn short_name(&self) -> &str {
@@ -127,8 +137,12 @@ impl Graph {
 
     /// The other columns of each distinct row that gave this edge.
     pub fn records(&self, edge: Triple) -> Vec<Values> {
-        let stored = if self.relation(edge.relation).symmetric { edge.min(edge.mirrored()) } else { edge };
-        self.edge_properties.records(stored.owner())
+        self.edge_properties.records(self.stored(edge).owner())
+    }
+
+    /// The one form of an edge, which if it is symmetric has the lesser entity as its head.
+    pub(crate) fn stored(&self, edge: Triple) -> Triple {
+        if self.relation(edge.relation).symmetric { edge.min(edge.mirrored()) } else { edge }
     }
 
     /// Each kind, by name, with its number of entities.
@@ -272,20 +286,47 @@ impl Graph {
         self.range(directed).binary_search(&entity).is_ok() || self.row(directed.inverse(), entity).is_some()
     }
 
+    /// The entities that fit where `end` leads, ascending.
+    pub(crate) fn fitting_at(&self, end: Directed) -> &Arc<[EntityId]> {
+        let by_end = self.derived.fitting.get_or_init(|| vec![OnceLock::new(); 2 * self.relations.len()]);
+        by_end[end.index()].get_or_init(|| {
+            let with_edges = self.rows(end.inverse()).map(|row| row.head);
+            ascending(self.range(end).iter().copied().chain(with_edges).collect())
+        })
+    }
+
+    /// The kinds of those, ascending.
+    pub(crate) fn kinds_at(&self, end: Directed) -> &[u32] {
+        let by_end = self.derived.kinds_at.get_or_init(|| vec![OnceLock::new(); 2 * self.relations.len()]);
+        by_end[end.index()].get_or_init(|| {
+            let mut is_there = vec![false; self.kind_names.len()];
+            for entity in self.fitting_at(end).iter() {
+                is_there[self.kinds[entity.index()] as usize] = true;
+            }
+            (0..).zip(is_there).filter(|&(_, is_there)| is_there).map(|(kind, _)| kind).collect()
+        })
+    }
+
     /// The entities that fit one of `ends` or are among `also`, ascending.
-    pub(crate) fn fitting(&self, ends: &[Directed], also: &[EntityId]) -> Vec<EntityId> {
-        let mut fits = vec![false; self.entity_count()];
-        let at_end =
-            |&end: &Directed| self.range(end).iter().copied().chain(self.rows(end.inverse()).map(|row| row.head));
-        ends.iter().flat_map(at_end).chain(also.iter().copied()).for_each(|entity| fits[entity.index()] = true);
-        self.entities().filter(|entity| fits[entity.index()]).collect()
+    pub(crate) fn fitting(&self, ends: &[Directed], also: &[EntityId]) -> Arc<[EntityId]> {
+        match (ends, also) {
+            (&[end], []) => Arc::clone(self.fitting_at(end)),
+            _ => ascending(ends.iter().flat_map(|&end| &self.fitting_at(end)[..]).chain(also).copied().collect()),
+        }
     }
 
     /// Whether some entity fits both ends.
     pub(crate) fn ends_meet(&self, first: Directed, second: Directed) -> bool {
         let kinds = |end: Directed| &self.range_kinds[self.range_index(end)].0;
         kinds(first).iter().any(|kind| kinds(second).contains(kind))
-            || self.fitting(&[first], &[]).into_iter().any(|entity| self.fits(entity, second))
+            || self.fitting_at(first).iter().any(|&entity| self.fits(entity, second))
+    }
+
+    /// Whether the relation joins some entity to itself, in any split.
+    pub(crate) fn has_loops(&self, id: RelationId) -> bool {
+        let by_relation = self.derived.has_loops.get_or_init(|| vec![OnceLock::new(); self.relations.len()]);
+        *by_relation[id.index()]
+            .get_or_init(|| self.rows(id.forward()).any(|row| row.contains(row.head, Split::EVERYTHING)))
     }
 
     /// The one entity in its range that `directed` is never predicted to reach from `head`.
@@ -319,4 +360,11 @@ impl Graph {
         let (peers, own) = (&by_kind[self.kinds[entity.index()] as usize], degree(entity));
         (100 * peers.partition_point(|&other| other < own) / peers.len()) as u8
     }
+}
+
+/// Each of the entities once, ascending. It is quick if they come in a few ascending runs.
+pub(crate) fn ascending(mut entities: Vec<EntityId>) -> Arc<[EntityId]> {
+    entities.sort();
+    entities.dedup();
+    entities.into()
 }

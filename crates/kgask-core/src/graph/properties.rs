@@ -267,32 +267,59 @@ impl Properties {
 
     /// All records of one owner.
     pub(crate) fn records(&self, owner: Owner) -> Vec<Values> {
-        let first = self.firsts.partition_point(|&start| start < owner).saturating_sub(1);
         let mut records = Vec::new();
-        for block in (first..self.firsts.len()).take_while(|&block| self.firsts[block] <= owner) {
+        for block in self.blocks_between(owner, owner) {
             let plain = decompress(self.blocks.get(block));
-            let mut rest = &plain[..];
-            while let Some((head, after)) = rest.split_first_chunk::<16>() {
-                let [relation, from, to, len]: [u32; 4] = bytemuck::pod_read_unaligned(head);
-                let Some((record, after)) = after.split_at_checked(len as usize) else { break };
-                if [relation, from, to] == owner {
-                    records.push(self.decode(record));
-                }
-                rest = after;
-            }
+            records.extend(records_in(&plain).filter(|(own, _)| *own == owner).map(|(_, record)| self.decode(record)));
         }
         records.retain(|record| !record.is_empty());
         records
     }
 
+    /// The blocks that may hold records of the owners from `first` to `last`.
+    pub(super) fn blocks_between(&self, first: Owner, last: Owner) -> std::ops::Range<usize> {
+        let start = self.firsts.partition_point(|&start| start < first).saturating_sub(1);
+        start..self.firsts.partition_point(|&start| start <= last)
+    }
+
+    /// Calls `visit` for each record of a block, with its owner and its texts for the `columns`. A missing one is empty.
+    pub(super) fn visit_block(&self, block: usize, columns: &[usize], mut visit: impl FnMut(Owner, &[&str])) {
+        let (plain, mut texts) = (decompress(self.blocks.get(block)), vec![""; columns.len()]);
+        for (owner, record) in records_in(&plain) {
+            texts.fill("");
+            for (name, value) in values_of(record) {
+                if let Some(at) = columns.iter().position(|&column| column == usize::from(name)) {
+                    let text = str::from_utf8(value).unwrap_or_default();
+                    texts[at] = if self.columns[columns[at]].numeric && stands_for_no_number(text) { "" } else { text };
+                }
+            }
+            visit(owner, &texts);
+        }
+    }
+
+    /// What a text of this column stands for.
+    pub(super) fn value(&self, column: usize, text: &str) -> Option<Value> {
+        Some(if self.columns.get(column)?.numeric { Value::Number(number(text)?) } else { Value::Text(text.into()) })
+    }
+
     fn decode(&self, record: &[u8]) -> Values {
         let decode = |(name, value): (u16, &[u8])| {
-            let (column, text) = (self.columns.get(usize::from(name))?, str::from_utf8(value).ok()?);
-            let value = if column.numeric { Value::Number(number(text)?) } else { Value::Text(text.into()) };
-            Some((column.name.clone(), value))
+            let value = self.value(name.into(), str::from_utf8(value).ok()?)?;
+            Some((self.columns[usize::from(name)].name.clone(), value))
         };
         values_of(record).filter_map(decode).collect()
     }
+}
+
+/// The records of a decompressed block, each with its owner.
+fn records_in(mut plain: &[u8]) -> impl Iterator<Item = (Owner, &[u8])> {
+    std::iter::from_fn(move || {
+        let (head, after) = plain.split_first_chunk::<16>()?;
+        let [relation, from, to, len]: [u32; 4] = bytemuck::pod_read_unaligned(head);
+        let (record, rest) = after.split_at_checked(len as usize)?;
+        plain = rest;
+        Some(([relation, from, to], record))
+    })
 }
 
 /// A block that no release wrote gives nothing.

@@ -88,7 +88,7 @@ impl Model {
                 tails: graph.reached_kinds(id.forward()),
                 edges: relation.edges(),
                 symmetric: relation.symmetric,
-                hierarchy: relation.hierarchy,
+                hierarchy: relation.is_hierarchy(),
                 self_loops: relation.self_loops,
                 example: example.map(|ends| ends.map(|entity| graph.name(entity).into())).unwrap_or_default(),
             }

@@ -7,11 +7,16 @@ impl PathType {
     /// Its kinds and relations, as in `Compound -binds-> Gene <-associates- Disease`. A rule has "one" before its pivot.
     pub fn pattern(&self, graph: &Graph, explained: RelationId) -> String {
         let kinds = |end: Directed| graph.reached_kinds(end).join("|");
-        let mut pattern = kinds(explained.backward());
+        self.pattern_between(graph, &kinds(explained.backward()), &kinds(explained.forward()))
+    }
+
+    /// The same, from one kind to another.
+    pub fn pattern_between(&self, graph: &Graph, first: &str, last: &str) -> String {
+        let mut pattern = String::from(first);
         for (at, &step) in self.steps.iter().enumerate() {
             let relation = graph.relation(step.relation);
             let name = relation.alias.as_ref().unwrap_or(&relation.name);
-            let reached = kinds(if at + 1 == self.steps.len() { explained.forward() } else { step });
+            let reached = if at + 1 == self.steps.len() { last.into() } else { graph.reached_kinds(step).join("|") };
             let is_pivot = matches!((self.pivot, at), (Some(Pivot::AfterHead), 0) | (Some(Pivot::BeforeTail), 1));
             let reached = if is_pivot { format!("one {reached}") } else { reached };
             pattern += &match step.direction {

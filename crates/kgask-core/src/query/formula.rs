@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Span;
-use crate::graph::{Directed, EntityId, RelationId};
+use super::{Route, Span};
+use crate::graph::{Directed, EntityId, Graph, RelationId};
 use crate::model::Reading;
 
-/// A variable's number. The answer is 0.
+/// A variable's number. The answer variables come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Var(pub usize);
 
@@ -14,6 +14,7 @@ pub(crate) struct Var(pub usize);
 pub(super) type Vars = u128;
 
 impl Var {
+    /// The first answer variable.
     pub const ANSWER: Self = Self(0);
 
     pub(super) fn bit(self) -> Vars {
@@ -31,12 +32,21 @@ pub(crate) enum Term {
     Entity(EntityId),
 }
 
-/// One relation between two terms, which are not the same variable.
+/// What leads from the head of an atom to its tail.
+#[derive(Clone, Debug)]
+pub(crate) enum Via {
+    /// One edge, of whichever of these directed relations makes it likeliest. Most atoms have just one.
+    Edge(Vec<Directed>),
+    /// A path of known edges.
+    Route(Arc<Route>),
+}
+
+/// An edge or a path between two terms, which are not the same variable.
 #[derive(Clone, Debug)]
 pub(crate) struct Atom {
     /// Its number in the query.
     pub index: usize,
-    pub relation: RelationId,
+    pub via: Via,
     /// The head, then the tail.
     pub terms: [Term; 2],
     /// Whether it is taken from the graph alone.
@@ -44,6 +54,7 @@ pub(crate) struct Atom {
     /// Whether it stands under an odd number of `not`s.
     pub negated: bool,
     pub(super) span: Span,
+    pub(super) arguments: [Span; 2],
 }
 
 impl Atom {
@@ -56,15 +67,50 @@ impl Atom {
         }
     }
 
-    /// Each term with the directed relation that leads to it.
-    pub fn ends(&self) -> [(Term, Directed); 2] {
-        [(self.terms[0], self.relation.backward()), (self.terms[1], self.relation.forward())]
+    /// The relations that it names.
+    pub fn relations(&self) -> Vec<RelationId> {
+        match &self.via {
+            Via::Edge(steps) => steps.iter().map(|step| step.relation).collect(),
+            Via::Route(route) => route.relations(),
+        }
     }
 
-    /// The other term, and the directed relation that leads from it to `var`.
-    pub fn toward(&self, var: Var) -> Option<(Term, Directed)> {
+    /// The relation, if it must lead forward from the head and into the tail.
+    pub fn relation(&self) -> Option<RelationId> {
+        let ([first], [last]) = (self.ends(0).try_into().ok()?, self.ends(1).try_into().ok()?);
+        (first == last.relation.backward() && last == last.relation.forward() && !self.may_be_empty())
+            .then_some(last.relation)
+    }
+
+    /// Whether it holds from each entity to itself by no edge at all.
+    pub fn may_be_empty(&self) -> bool {
+        matches!(&self.via, Via::Route(route) if route.may_be_empty())
+    }
+
+    /// The directed relations that can lead into the head, which is `at` 0, or into the tail.
+    pub fn ends(&self, at: usize) -> Vec<Directed> {
+        self.via.ends(at)
+    }
+
+    /// The ascending entities for which it can hold at the head or the tail.
+    pub fn fitting(&self, graph: &Graph, at: usize) -> Arc<[EntityId]> {
+        if self.may_be_empty() { graph.entities().collect() } else { graph.fitting(&self.ends(at), &[]) }
+    }
+
+    /// The other term, and where `var` stands.
+    pub fn toward(&self, var: Var) -> Option<(Term, usize)> {
         let at = self.terms.iter().position(|&term| term == Term::Variable(var))?;
-        Some((self.terms[1 - at], self.ends()[at].1))
+        Some((self.terms[1 - at], at))
+    }
+}
+
+impl Via {
+    /// As [`Atom::ends`].
+    pub fn ends(&self, at: usize) -> Vec<Directed> {
+        match self {
+            Self::Edge(steps) => steps.iter().map(|&step| if at == 0 { step.inverse() } else { step }).collect(),
+            Self::Route(route) => route.toward[at].last_steps(),
+        }
     }
 }
 
@@ -93,6 +139,14 @@ impl Formula {
             Self::Atom(_) | Self::Test(..) => &[],
             Self::And(parts) | Self::Or(parts) => parts,
             Self::Not(inner) | Self::Exists(_, inner) => std::slice::from_ref(inner),
+        }
+    }
+
+    pub(super) fn children_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Atom(_) | Self::Test(..) => &mut [],
+            Self::And(parts) | Self::Or(parts) => parts,
+            Self::Not(inner) | Self::Exists(_, inner) => std::slice::from_mut(inner),
         }
     }
 

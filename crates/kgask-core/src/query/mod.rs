@@ -1,23 +1,36 @@
-//! The query language: text → syntax → formula over the graph's entities → plan.
+//! The query language: text → syntax → formula over the graph's entities → plan. Cypher and SPARQL are first
+//! translated into its text.
 
 mod alternatives;
 mod check;
+mod checked;
 mod complete;
 mod formula;
+mod head;
+mod hierarchy;
 mod lexer;
 mod outline;
+mod pin;
 mod plan;
 mod resolve;
+mod route;
+mod route_syntax;
 mod syntax;
 mod template;
+mod translate;
 
+pub(crate) use checked::Listing;
+pub use checked::{EntityLists, Query};
 pub use complete::complete;
-pub(crate) use formula::{Atom, Formula, Other, Term, Var};
+pub(crate) use formula::{Atom, Formula, Other, Term, Var, Via};
+pub use head::Column;
+pub(crate) use head::{Head, Output};
 pub use outline::{Outline, Tree, outline};
-pub(crate) use plan::{Distinct, Hop, NodeId, Op, Plan};
-pub use resolve::{EntityLists, Query};
+pub(crate) use plan::{Distinct, Hop, NodeId, Op, Plan, Purpose, Walk};
+pub(crate) use route::{Automaton, Lengths, Route};
 pub use syntax::{quote_entity, quote_relation};
 pub(crate) use template::{Filling, Place, Slot, Template};
+pub use translate::{Language, Parameters, translate};
 
 use crate::control::Error;
 

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::route_syntax::RouteSyntax;
 use super::syntax::{self, Argument, Expression};
-use super::{NodeId, Op, Query};
+use super::{Language, NodeId, Op, Query};
 use crate::control::{Error, Result};
 use crate::graph::{Direction, Graph};
 
@@ -42,6 +43,10 @@ pub enum Condition {
     Not {
         part: Box<Condition>,
     },
+    /// A path, or a condition on properties. Or else the whole query, if it has several columns or is in another language.
+    Other {
+        text: String,
+    },
 }
 
 /// What stands in a relation or a comparison.
@@ -71,23 +76,40 @@ pub fn outline(text: &str, graph: &Graph) -> Result<Outline> {
             Argument::List(name) => Operand::List { name },
         }
     }
-    fn condition(expression: Expression, graph: &Graph) -> Result<Condition, super::Fault> {
-        let each =
-            |parts: Vec<Expression>| parts.into_iter().map(|part| condition(part, graph)).collect::<Result<_, _>>();
+    fn condition(expression: Expression, text: &str, graph: &Graph) -> Result<Condition, super::Fault> {
+        let each = |parts: Vec<Expression>| {
+            parts.into_iter().map(|part| condition(part, text, graph)).collect::<Result<_, _>>()
+        };
         Ok(match expression {
-            Expression::Atom { relation: (name, span), arguments: [head, tail], known, .. } => {
+            Expression::Atom {
+                route: (RouteSyntax::Relation((name, span)), _),
+                arguments: [head, tail],
+                condition: None,
+                known,
+                ..
+            } => {
                 let relation =
                     graph.relation(graph.find_relation(&name).map_err(super::Fault::of(&span))?).name.clone();
                 Condition::Atom { relation, head: operand(head.0), tail: operand(tail.0), known }
             }
+            Expression::Atom { span, .. } => Condition::Other { text: text[span].into() },
+            Expression::Property { variable: (_, first), span, .. } => {
+                Condition::Other { text: text[first.start..span.end].into() }
+            }
             Expression::Test { variable, other } => Condition::Test { variable: variable.0, other: operand(other.0) },
             Expression::And(parts) => Condition::And { parts: each(parts)? },
             Expression::Or(parts) => Condition::Or { parts: each(parts)? },
-            Expression::Not(part) => Condition::Not { part: Box::new(condition(*part, graph)?) },
+            Expression::Not(part) => Condition::Not { part: Box::new(condition(*part, text, graph)?) },
         })
     }
-    let read =
-        syntax::parse(text).and_then(|((answer, _), body)| Ok(Outline { answer, condition: condition(body, graph)? }));
+    let whole = Outline { answer: String::new(), condition: Condition::Other { text: text.into() } };
+    if Language::of(text) != Language::Kgask {
+        return Ok(whole);
+    }
+    let read = syntax::parse(text, graph).and_then(|statement| match statement.only_variable().cloned() {
+        Some((answer, _)) => Ok(Outline { answer, condition: condition(statement.body, text, graph)? }),
+        None => Ok(whole),
+    });
     read.map_err(|fault| fault.in_query(text))
 }
 
@@ -106,6 +128,7 @@ pub enum Tree<'a> {
 impl Query {
     /// Its tree, if it has only plain atoms that lead from single entities to the answer.
     pub fn tree<'a>(&self, graph: &'a Graph) -> Result<Tree<'a>> {
+        self.check_is_ranking("a tree")?;
         self.subtree(self.plan.root, graph)
     }
 

@@ -6,7 +6,9 @@
 
 use std::sync::Arc;
 
-use super::formula::{Atom, Formula, Other, Term, Var, Vars};
+use super::Route;
+use super::formula::{Atom, Formula, Other, Term, Var, Vars, Via};
+use super::pin::intersection;
 use crate::graph::{Directed, EntityId, Graph};
 
 pub(crate) type NodeId = usize;
@@ -20,12 +22,25 @@ pub(crate) struct Hop {
     pub source: NodeId,
 }
 
+/// The best `source`(e) over all e from which a path of known edges leads to the entity.
+pub(crate) struct Walk {
+    pub route: Arc<Route>,
+    /// The place of the entity in the atom: 0 for its head, and 1 for its tail.
+    pub toward: usize,
+    /// As for a [`Hop`].
+    pub var: Option<Var>,
+    pub source: NodeId,
+}
+
 pub(crate) enum Op {
     /// 1 for these ascending entities.
     Set(Arc<[EntityId]>),
     /// 1 for the entity that an enclosing branch has fixed this variable to.
     Fixed(Var),
     Hop(Hop),
+    Walk(Walk),
+    /// The best of several hops from one source.
+    Best(Vec<NodeId>),
     /// In the order of evaluation: cheap and selective parts first.
     And(Vec<NodeId>),
     Or(Vec<NodeId>),
@@ -57,10 +72,16 @@ pub(crate) struct Distinct {
 
 /// What a plan can compute.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     /// Anything, such as a sum over all proofs. It has no [`Op::Apart`].
     General,
     BestProof,
+    /// A score that is at least that of the best proof.
+    Bound,
+    /// Whether the formula holds on the known edges.
+    Known,
+    /// The same, where it is known to hold for the fixed variables with some value of the scored one.
+    KnownToHold,
 }
 
 impl Op {
@@ -68,10 +89,11 @@ impl Op {
         match self {
             Self::Set(_) | Self::Fixed(_) => Vec::new(),
             Self::Hop(Hop { source, .. })
+            | Self::Walk(Walk { source, .. })
             | Self::Not(source)
             | Self::Any { source, .. }
             | Self::Apart { body: source, .. } => vec![*source],
-            Self::And(parts) | Self::Or(parts) => parts.clone(),
+            Self::And(parts) | Self::Or(parts) | Self::Best(parts) => parts.clone(),
             Self::Branch { guide, body, .. } => vec![*guide, *body],
         }
     }
@@ -99,9 +121,15 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(formula: &Formula, graph: &Graph, purpose: Purpose) -> Self {
-        let mut planner = Planner { graph, purpose, nodes: Vec::new() };
-        let root = planner.formula(formula, Var::ANSWER);
+    /// Scores the values of `target` in the conjunction of `parts`. The variables `hidden` are quantified over it, and
+    /// any other that is free is fixed.
+    pub(super) fn new(parts: Vec<&Formula>, hidden: Vars, target: Var, graph: &Graph, purpose: Purpose) -> Self {
+        let mut planner = Planner { graph, purpose, is_negated: false, nodes: Vec::new() };
+        let mut groups = groups(parts, hidden);
+        if purpose == Purpose::KnownToHold {
+            groups.retain(|group| group.parts.iter().any(|part| part.mentions() & target.bit() != 0));
+        }
+        let root = planner.product(groups, target);
         Self { nodes: planner.nodes, root }
     }
 
@@ -136,9 +164,32 @@ impl Plan {
     }
 }
 
+/// Parts that the quantified variables `vars` join into one piece.
+struct Group<'f> {
+    parts: Vec<&'f Formula>,
+    vars: Vars,
+}
+
+/// The groups of `parts` that share none of the variables `vars`.
+fn groups(mut parts: Vec<&Formula>, vars: Vars) -> Vec<Group<'_>> {
+    let mut groups = Vec::new();
+    while !parts.is_empty() {
+        let first = parts.remove(0);
+        let mut group = Group { parts: vec![first], vars: first.mentions() & vars };
+        while let Some(at) = parts.iter().position(|part| part.mentions() & group.vars != 0) {
+            group.vars |= parts[at].mentions() & vars;
+            group.parts.push(parts.remove(at));
+        }
+        groups.push(group);
+    }
+    groups
+}
+
 struct Planner<'a> {
     graph: &'a Graph,
     purpose: Purpose,
+    /// Whether it is planning a part of a `not`.
+    is_negated: bool,
     nodes: Vec<Node>,
 }
 
@@ -162,16 +213,29 @@ impl Planner<'_> {
         let own = match &op {
             Op::Hop(hop) if hop.atom.known => 1,
             Op::Hop(_) => 10,
+            Op::Walk(_) => 2,
             Op::Branch { .. } => 1000,
             _ => 0,
         };
-        let cost = own + inputs.iter().map(|input| input.cost).sum::<usize>();
+        let cost = inputs.iter().fold(own, |cost: usize, input| cost.saturating_add(input.cost));
         self.nodes.push(Node { op, reads, uniform, broad, predicts, negates_edges, cost });
         self.nodes.len() - 1
     }
 
     fn and(&mut self, mut parts: Vec<NodeId>) -> NodeId {
-        parts.sort_by_key(|&part| (!self.nodes[part].uniform, self.nodes[part].broad, self.nodes[part].cost));
+        /// A set with more members, such as a whole kind, is better as a filter than as a start.
+        const LARGEST_START: usize = 512;
+        let set = |part: &NodeId| if let Op::Set(set) = &self.nodes[*part].op { Some(set) } else { None };
+        if let sets @ [_, _, ..] = &parts.iter().filter_map(set).collect::<Vec<_>>()[..] {
+            let common = intersection(sets);
+            parts.retain(|part| set(part).is_none());
+            parts.push(self.add(Op::Set(common)));
+        }
+        parts.sort_by_key(|&part| {
+            let Node { op, uniform, broad, cost, reads, .. } = &self.nodes[part];
+            let is_large_set = matches!(op, Op::Set(set) if set.len() > LARGEST_START);
+            (!uniform, *broad, is_large_set, *reads == 0 && self.purpose == Purpose::KnownToHold, *cost)
+        });
         if let [only] = parts[..] { only } else { self.add(Op::And(parts)) }
     }
 
@@ -182,17 +246,23 @@ impl Planner<'_> {
         })
     }
 
-    fn fitting(&mut self, end: Directed) -> NodeId {
-        self.add(Op::Set(self.graph.fitting(&[end], &[]).into()))
+    fn fitting(&mut self, atom: &Atom, at: usize) -> NodeId {
+        self.add(Op::Set(atom.fitting(self.graph, at)))
     }
 
-    fn hop(&mut self, atom: &Atom, directed: Directed, var: Option<Var>, source: NodeId) -> NodeId {
-        self.add(Op::Hop(Hop { atom: atom.clone(), directed, var, source }))
+    /// Follows the atom from `source`, which scores the values of `var`, to its head or its tail.
+    fn hop(&mut self, atom: &Atom, toward: usize, var: Option<Var>, source: NodeId) -> NodeId {
+        if let Via::Route(route) = &atom.via {
+            return self.add(Op::Walk(Walk { route: Arc::clone(route), toward, var, source }));
+        }
+        let hop = |directed: Directed| self.add(Op::Hop(Hop { atom: atom.clone(), directed, var, source }));
+        let hops: Vec<NodeId> = atom.ends(toward).into_iter().map(hop).collect();
+        if let [only] = hops[..] { only } else { self.add(Op::Best(hops)) }
     }
 
-    fn hop_from(&mut self, atom: &Atom, (from, directed): (Term, Directed)) -> NodeId {
+    fn hop_from(&mut self, atom: &Atom, (from, toward): (Term, usize)) -> NodeId {
         let source = self.term(from);
-        self.hop(atom, directed, None, source)
+        self.hop(atom, toward, None, source)
     }
 
     /// The score that `node` gives to one term, for every entity alike.
@@ -214,13 +284,15 @@ impl Planner<'_> {
                 self.add(Op::Or(parts))
             }
             Formula::Not(inner) => {
+                let was_negated = std::mem::replace(&mut self.is_negated, true);
                 let inner = self.formula(inner, target);
+                self.is_negated = was_negated;
                 self.add(Op::Not(inner))
             }
             Formula::Atom(atom) => match atom.toward(target) {
                 Some(start) => self.hop_from(atom, start),
                 None => {
-                    let hop = self.hop_from(atom, (atom.terms[0], atom.relation.forward()));
+                    let hop = self.hop_from(atom, (atom.terms[0], 1));
                     self.at(atom.terms[1], hop)
                 }
             },
@@ -235,17 +307,15 @@ impl Planner<'_> {
         }
     }
 
-    /// ∃ `vars` over the `parts`, which fall into groups that share none of those.
-    fn conjunction(&mut self, mut parts: Vec<&Formula>, vars: Vars, target: Var) -> NodeId {
+    /// ∃ `vars` over the `parts`.
+    fn conjunction(&mut self, parts: Vec<&Formula>, vars: Vars, target: Var) -> NodeId {
+        self.product(groups(parts, vars), target)
+    }
+
+    fn product(&mut self, groups: Vec<Group>, target: Var) -> NodeId {
         let mut factors = Vec::new();
-        while !parts.is_empty() {
-            let mut group = vec![parts.remove(0)];
-            let mut shared = group[0].mentions() & vars;
-            while let Some(at) = parts.iter().position(|part| part.mentions() & shared != 0) {
-                shared |= parts[at].mentions() & vars;
-                group.push(parts.remove(at));
-            }
-            factors.push(if shared == 0 { self.formula(group[0], target) } else { self.group(group, shared, target) });
+        for Group { parts, vars } in groups {
+            factors.push(if vars == 0 { self.formula(parts[0], target) } else { self.group(parts, vars, target) });
         }
         self.and(factors)
     }
@@ -260,14 +330,24 @@ impl Planner<'_> {
             return self.add(Op::Any { var: Some(var), source });
         }
         if let [Formula::Atom(atom)] = links[..]
-            && let Some((Term::Variable(var), directed)) = atom.toward(target)
+            && let Some((Term::Variable(var), toward)) = atom.toward(target)
         {
             let source = if rest.is_empty() {
-                self.fitting(directed.inverse())
+                self.fitting(atom, 1 - toward)
             } else {
                 self.conjunction(rest, vars & !var.bit(), var)
             };
-            return self.hop(atom, directed, Some(var), source);
+            return self.hop(atom, toward, Some(var), source);
+        }
+        if let [Formula::Or(alternatives)] = links[..]
+            && self.may_distribute()
+        {
+            let with_rest = |alternative: &Formula| {
+                let (own, inner) = alternative.conjuncts();
+                self.conjunction([&own[..], &rest].concat(), vars | inner, target)
+            };
+            let alternatives = alternatives.iter().map(with_rest).collect();
+            return self.add(Op::Or(alternatives));
         }
         if let Some(apart) = self.apart(&parts, vars, target) {
             return apart;
@@ -283,6 +363,18 @@ impl Planner<'_> {
         self.add(Op::Branch { var, guide, body })
     }
 
+    /// Whether ∃x (a and (b or c)) may become (∃x a and b) or (∃x a and c), which needs no branch. That is the same on
+    /// known edges, but can score more than the best proof.
+    fn may_distribute(&self) -> bool {
+        const MOST_NODES: usize = 2000;
+        let is_allowed = match self.purpose {
+            Purpose::General | Purpose::BestProof => false,
+            Purpose::Bound => !self.is_negated,
+            Purpose::Known | Purpose::KnownToHold => true,
+        };
+        is_allowed && self.nodes.len() < MOST_NODES
+    }
+
     /// The node for a group that only one atom and some inequalities tie to the target.
     fn apart(&mut self, parts: &[&Formula], vars: Vars, target: Var) -> Option<NodeId> {
         let (mut differing, mut rest) = (Vec::new(), Vec::new());
@@ -294,15 +386,25 @@ impl Planner<'_> {
             }
         }
         let links: Vec<&&Formula> = rest.iter().filter(|part| part.mentions() & target.bit() != 0).collect();
-        if self.purpose != Purpose::BestProof || differing.is_empty() || !matches!(links[..], [Formula::Atom(_)]) {
+        if self.purpose == Purpose::General || differing.is_empty() || !matches!(links[..], [Formula::Atom(_)]) {
             return None;
         }
         let first = self.nodes.len();
         let body = self.group(rest, vars, target);
-        let has_branch = self.nodes[first..].iter().any(|node| matches!(node.op, Op::Branch { .. }));
+        // Under a branch, or in the copies that distributing makes, no one node has all of a variable's values.
+        let may_have_several = |node: &Node| match node.op {
+            Op::Branch { .. } => true,
+            Op::Or(_) => self.purpose != Purpose::BestProof,
+            _ => false,
+        };
+        let has_branch = self.nodes[first..].iter().any(may_have_several);
         let values = |var: Var| {
             self.nodes[first..].iter().filter(|_| !has_branch).find_map(|node| match node.op {
-                Op::Hop(Hop { var: own, source, .. }) | Op::Any { var: own, source } if own == Some(var) => {
+                Op::Hop(Hop { var: own, source, .. })
+                | Op::Walk(Walk { var: own, source, .. })
+                | Op::Any { var: own, source }
+                    if own == Some(var) =>
+                {
                     Some(source)
                 }
                 _ => None,
@@ -321,14 +423,14 @@ impl Planner<'_> {
         for part in parts.iter().filter(|part| part.confines(var)) {
             match part {
                 Formula::Atom(atom) => match atom.toward(var).expect("the atom confines the variable") {
-                    (Term::Variable(other), directed) if other.bit() & (open | closed) != 0 => {
-                        loose_end = Some(directed);
+                    (Term::Variable(other), toward) if other.bit() & (open | closed) != 0 => {
+                        loose_end = Some((atom, toward));
                         if other.bit() & open != 0 {
                             // One side branch takes all open variables, so that no atom counts twice.
                             let rest: Vec<&Formula> =
                                 parts.iter().copied().filter(|part| part.mentions() & closed == 0).collect();
                             if let Some(source) = self.guide(&rest, other, open & !other.bit(), closed) {
-                                factors.push(self.hop(atom, directed, Some(other), source));
+                                factors.push(self.hop(atom, toward, Some(other), source));
                                 (closed, open) = (closed | open, 0);
                             }
                         }
@@ -346,6 +448,6 @@ impl Planner<'_> {
                 test => factors.push(self.formula(test, var)),
             }
         }
-        if factors.is_empty() { loose_end.map(|end| self.fitting(end)) } else { Some(self.and(factors)) }
+        if factors.is_empty() { loose_end.map(|(atom, at)| self.fitting(atom, at)) } else { Some(self.and(factors)) }
     }
 }

@@ -1,49 +1,26 @@
 //! From a query's syntax to a formula: names become entities, and variables get their scopes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::formula::{Atom, Formula, Other, Term, Var, Vars};
-use super::plan::Purpose;
-use super::syntax::{Argument, Expression, Spanned, parse, quote_entity};
-use super::{Fault, Plan, Span, check};
-use crate::control::{Error, Result, counted, limits};
-use crate::graph::{Directed, EntityId, Graph, closest};
+use super::formula::{Atom, Formula, Other, Term, Var, Vars, Via};
+use super::head::{Column, Head, Output, SortKey};
+use super::route_syntax::RouteSyntax;
+use super::syntax::{Argument, Expression, OutputSyntax, Spanned, Statement, quote_entity};
+use super::{EntityLists, Fault, Listing, Query, Route, Span, check, hierarchy};
+use crate::control::{counted, some};
+use crate::graph::{Comparison, Condition, Directed, EdgeFilter, EntityId, Field, Graph, Literal, closest};
 
-/// The ids or names that `$name` stands for in a query.
-pub type EntityLists = BTreeMap<String, Vec<String>>;
-
-/// A query, checked against a graph and planned.
-pub struct Query {
-    pub(crate) formula: Formula,
-    pub(crate) plan: Plan,
-    /// A cheaper plan that finds only best proofs, if the query could have one.
-    best_proof_plan: Option<Plan>,
-    /// How many atoms it has.
-    pub(crate) atoms: usize,
-    /// Each variable as written. One that stands for a set or a list has the text of that.
-    pub(crate) variables: Vec<String>,
-    /// What looks like a mistake, but does not stop the query.
-    pub warnings: Vec<String>,
-}
-
-impl Query {
-    /// Reads a query.
-    pub fn parse(text: &str, graph: &Graph, lists: &EntityLists) -> Result<Self> {
-        if text.len() > limits::QUERY_BYTES {
-            return Err(Error::setting("query", format!("it is longer than {}", counted(limits::QUERY_BYTES, "byte"))));
-        }
-        let resolve = || {
-            let (answer, body) = parse(text)?;
-            Resolver { text, graph, lists, body: &body, variables: Vec::new(), atoms: 0, warnings: Vec::new() }
-                .query(&answer)
-        };
-        resolve().map_err(|fault| fault.in_query(text))
-    }
-
-    pub(crate) fn best_proof_plan(&self) -> &Plan {
-        self.best_proof_plan.as_ref().unwrap_or(&self.plan)
-    }
+/// The query that `statement` was read from the `text` of.
+pub(super) fn resolve(
+    statement: &Statement,
+    text: &str,
+    graph: &Graph,
+    lists: &EntityLists,
+    is_translated: bool,
+) -> Result<Query, Fault> {
+    let (variables, listings, warnings) = Default::default();
+    Resolver { text, graph, lists, body: &statement.body, variables, atoms: 0, listings, warnings }
+        .query(statement, is_translated)
 }
 
 struct Resolver<'a> {
@@ -53,61 +30,143 @@ struct Resolver<'a> {
     body: &'a Expression,
     variables: Vec<Spanned<String>>,
     atoms: usize,
+    listings: Vec<Listing>,
     warnings: Vec<String>,
 }
 
-impl Resolver<'_> {
-    fn query(mut self, answer: &Spanned<String>) -> Result<Query, Fault> {
-        self.variable(&answer.0, &answer.1)?;
-        let formula = self.formula(self.body, false)?;
-        if formula.mentions() & Var::ANSWER.bit() == 0 {
-            let others = closest(&answer.0, self.variables[1..].iter().map(|(name, _)| name.as_str()));
-            return Fault::at(&answer.1, format!("the answer ?{} occurs in no condition{others}", answer.0));
+impl<'a> Resolver<'a> {
+    fn query(mut self, statement: &Statement, is_translated: bool) -> Result<Query, Fault> {
+        let head = self.head(statement)?;
+        let free = (0..self.variables.len()).fold(0, |vars, number| vars | Var(number).bit());
+        let mut formula = self.formula(self.body, false)?;
+        if let Some(unused) = Var::all(free & !formula.mentions()).next() {
+            let (name, span) = &self.variables[unused.0];
+            let others = closest(name, Var::all(formula.mentions()).map(|var| self.variables[var.0].0.as_str()));
+            return Fault::at(span, format!("the answer {name} occurs in no condition{others}"));
         }
         let variables: Vec<String> = self.variables.iter().map(|(name, _)| name.clone()).collect();
-        self.warnings.extend(check::kinds(&formula, self.graph, &variables, self.text)?);
-        self.warnings.extend(check::unconnected(&formula, &variables));
+        let listed: Vec<&[EntityId]> = self.listings.iter().map(|listing| &listing.members[..]).collect();
+        self.warnings.extend(check::kinds(&formula, self.graph, &variables, self.text, &listed, is_translated)?);
+        self.warnings.extend(check::unconnected(&formula, &variables, free));
+        let named = self.listings.iter().filter(|it| !it.is_exclusion).fold(0, |vars, it| vars | it.var.bit());
+        let widening = hierarchy::widen(&formula, self.graph, self.text, &variables, named);
         let domains: Vec<Domain> =
             Var::all(formula.mentions()).map(|var| self.domain(&formula, var)).collect::<Result<_, _>>()?;
+        let sets = Var::all(formula.mentions()).filter(|var| !variables[var.0].starts_with('?'));
+        formula.pin(sets.fold(free, |vars, var| vars | var.bit()));
 
         // Without this, `not causes(?drug, "nausea")` would hold for every gene and pathway too.
         let confined = |var: Var, inner: Formula| {
             if inner.confines(var) {
                 return inner;
             }
-            let Domain { ends, listed } = &domains[var.0];
-            let entities = Other::Entities(self.graph.fitting(ends, listed).into());
-            Formula::And(vec![
-                Formula::Test(var, entities, format!("{} is of the right kind", variables[var.0])),
-                inner,
-            ])
+            let entities = match &domains[var.0] {
+                Domain::Everything => self.graph.entities().collect(),
+                Domain::Fitting { ends, sets } => self.graph.fitting(ends, &sets.concat()),
+            };
+            let test =
+                Formula::Test(var, Other::Entities(entities), format!("{} is of the right kind", variables[var.0]));
+            Formula::And(vec![test, inner])
         };
-        let existential = formula.mentions() & !Var::ANSWER.bit();
+        let existential = formula.mentions() & !free;
         let formula = formula.quantify(existential, &|var, inner| Formula::Exists(var, Box::new(confined(var, inner))));
-        let formula = confined(Var::ANSWER, formula);
-        Ok(Query {
-            plan: Plan::new(&formula, self.graph, Purpose::General),
-            best_proof_plan: formula.has_inequality().then(|| Plan::new(&formula, self.graph, Purpose::BestProof)),
-            atoms: self.atoms,
-            formula,
-            variables,
-            warnings: self.warnings,
-        })
+        let formula = Var::all(free).fold(formula, |inner, var| confined(var, inner));
+        let mut query = Query::planned(formula, head, free, variables, self.atoms, self.graph);
+        (query.listings, query.warnings) = (self.listings, self.warnings);
+        if let Some(widening) = widening {
+            query.warnings.push(widening.warning);
+            query.with_narrower_terms = Some(widening.query);
+        }
+        Ok(query)
+    }
+
+    /// Numbers the answer variables, and after them those that are only counted.
+    fn head(&mut self, statement: &Statement) -> Result<Head, Fault> {
+        for column in &statement.columns {
+            if let OutputSyntax::Variable { name: (name, span), .. } = &column.output {
+                self.variable(name, span)?;
+            }
+        }
+        let Statement { skip, limit, .. } = *statement;
+        let (counts, outputs, columns, order) = Default::default();
+        let mut head = Head { variables: self.variables.len(), counts, outputs, columns, order, skip, limit };
+        for syntax in &statement.columns {
+            let output = self.output(&syntax.output, &mut head)?;
+            let mut column = Column { name: "count".into(), value: None, property: None, count: None };
+            match (&output, &syntax.output) {
+                (Output::Count(place), _) => column.count = Some(*place),
+                (Output::Entity(var) | Output::Field(var, _), OutputSyntax::Variable { name: (name, _), property }) => {
+                    column.property = property.as_ref().map(|(property, _)| property.clone());
+                    column.name = column.property.as_ref().map_or_else(|| name.clone(), |own| format!("{name}.{own}"));
+                    column.value = Some(var.0);
+                }
+                _ => unreachable!("only a variable gives an entity"),
+            }
+            column.name = syntax.alias.clone().unwrap_or(column.name);
+            while head.columns.iter().any(|earlier| earlier.name == column.name) {
+                column.name.push('_');
+            }
+            head.outputs.push(output);
+            head.columns.push(column);
+        }
+        for key in &statement.order {
+            let output = self.output(&key.output, &mut head)?;
+            head.order.push(SortKey { output, is_descending: key.is_descending });
+        }
+        Ok(head)
+    }
+
+    fn output(&mut self, syntax: &OutputSyntax, head: &mut Head) -> Result<Output, Fault> {
+        match syntax {
+            OutputSyntax::Variable { name: (name, span), property } => {
+                let var = self.variable(name, span)?;
+                if var.0 >= head.variables {
+                    return Fault::at(
+                        span,
+                        format!("answers can be ordered by ?{name} only if it is one of their columns"),
+                    );
+                }
+                let Some((property, span)) = property else { return Ok(Output::Entity(var)) };
+                Ok(Output::Field(var, self.graph.find_field(property).map_err(Fault::of(span))?))
+            }
+            OutputSyntax::Count(names) => {
+                let mut counted = Vec::new();
+                for (name, span) in names {
+                    let var = self.variable(name, span)?;
+                    if var.0 >= head.variables && !counted.contains(&var) {
+                        counted.push(var);
+                    }
+                }
+                let earlier = head.counts.iter().position(|other| *other == counted);
+                Ok(Output::Count(earlier.unwrap_or_else(|| {
+                    head.counts.push(counted);
+                    head.counts.len() - 1
+                })))
+            }
+        }
     }
 
     fn domain(&self, formula: &Formula, var: Var) -> Result<Domain, Fault> {
         // The second end of a loop is a variable of its own, under the same name.
         let is_same =
             |term: Term| matches!(term, Term::Variable(other) if self.variables[other.0].0 == self.variables[var.0].0);
-        let ends: Vec<Directed> =
-            formula.atoms().flat_map(Atom::ends).filter(|end| is_same(end.0)).map(|end| end.1).collect();
-        let mut listed = Vec::new();
-        collect_listed(formula, var, &mut listed);
-        if ends.is_empty() && listed.is_empty() {
+        let mut ends = Vec::new();
+        for atom in formula.atoms() {
+            for at in (0..2).filter(|&at| is_same(atom.terms[at])) {
+                if atom.may_be_empty() && !atom.negated {
+                    return Ok(Domain::Everything);
+                }
+                ends.extend(atom.ends(at));
+                ends.extend(atom.ends(1 - at).into_iter().filter(|_| atom.may_be_empty()));
+            }
+        }
+        let mut sets = Vec::new();
+        collect_sets(formula, var, &mut sets);
+        if ends.is_empty() && sets.is_empty() {
             let (name, span) = &self.variables[var.0];
             return Fault::at(span, format!("{name} stands in no relation, so it could be anything; is it misspelt?"));
         }
-        Ok(Domain { ends, listed })
+        Ok(Domain::Fitting { ends, sets })
     }
 
     fn formula(&mut self, expression: &Expression, negated: bool) -> Result<Formula, Fault> {
@@ -116,7 +175,14 @@ impl Resolver<'_> {
         Ok(match expression {
             Expression::And(parts) => Formula::And(each(parts)?),
             Expression::Or(parts) => Formula::Or(each(parts)?),
-            Expression::Not(inner) => Formula::Not(Box::new(self.formula(inner, !negated)?)),
+            Expression::Not(inner) => {
+                let earlier = self.listings.len();
+                let inner = self.formula(inner, !negated)?;
+                if matches!(inner, Formula::Test(..)) {
+                    self.listings[earlier..].iter_mut().for_each(|listing| listing.is_exclusion = true);
+                }
+                Formula::Not(Box::new(inner))
+            }
             Expression::Test { variable: (name, span), other } => {
                 let var = self.variable(name, span)?;
                 match &other.0 {
@@ -132,15 +198,20 @@ impl Resolver<'_> {
                         let mut ends = Vec::new();
                         self.collect_ends(self.body, name, &mut ends);
                         let entities = self.entities(other, &ends)?;
+                        self.note_listing(var, &entities, matches!(other.0, Argument::List(_)));
                         Formula::Test(var, Other::Entities(entities), format!("?{name} in {}", self.excerpt(&other.1)))
                     }
                 }
             }
-            Expression::Atom { relation: (name, name_span), arguments, known, span } => {
-                let relation = self.graph.find_relation(name).map_err(Fault::of(name_span))?;
-                let mut parts = Vec::new();
-                let head = self.term(&arguments[0], relation.backward(), &mut parts)?;
-                let mut tail = self.term(&arguments[1], relation.forward(), &mut parts)?;
+            Expression::Property { variable: (name, name_span), property, list, span } => {
+                let var = self.variable(name, name_span)?;
+                let entities = self.entities_with(var, property, list.as_deref(), span)?;
+                Formula::Test(var, Other::Entities(entities), self.excerpt(&(name_span.start..span.end)))
+            }
+            Expression::Atom { route, arguments, condition, known, span } => {
+                let (via, mut parts) = (self.via(route, condition.as_ref())?, Vec::new());
+                let head = self.term(&arguments[0], &via.ends(0), &mut parts)?;
+                let mut tail = self.term(&arguments[1], &via.ends(1), &mut parts)?;
                 if let (Term::Variable(var), true) = (head, head == tail) {
                     let twin = self.new_variable(self.variables[var.0].0.clone(), span)?;
                     parts.push(Formula::Test(twin, Other::Variable(var), "both ends are the same".into()));
@@ -148,11 +219,12 @@ impl Resolver<'_> {
                 }
                 parts.push(Formula::Atom(Atom {
                     index: self.atoms,
-                    relation,
+                    known: *known || matches!(via, Via::Route(_)),
+                    via,
                     terms: [head, tail],
-                    known: *known,
                     negated,
                     span: span.clone(),
+                    arguments: arguments.each_ref().map(|(_, span)| span.clone()),
                 }));
                 self.atoms += 1;
                 if parts.len() == 1 { parts.remove(0) } else { Formula::And(parts) }
@@ -160,19 +232,86 @@ impl Resolver<'_> {
         })
     }
 
+    fn via(&self, (syntax, span): &Spanned<RouteSyntax>, condition: Option<&Span>) -> Result<Via, Fault> {
+        if let (RouteSyntax::Relation((name, span)), None) = (syntax, condition) {
+            return Ok(Via::Edge(vec![self.graph.find_relation(name).map_err(Fault::of(span))?.forward()]));
+        }
+        let mut route = Route::new(syntax, self.graph, &self.excerpt(span))?;
+        match condition {
+            Some(span) => {
+                let parsed = self.text[span.start + 1..span.end - 1].parse::<Condition>();
+                let condition = parsed.or_else(|cause| Fault::at(span, cause))?;
+                route.filter =
+                    Some(EdgeFilter::new(self.graph, condition, &route.relations()).map_err(Fault::of(span))?);
+                route.text += &self.excerpt(span);
+            }
+            None if !route.is_long => {
+                let mut steps: Vec<Directed> = route.steps().map(|step| self.graph.canonical(step)).collect();
+                steps.sort_unstable();
+                steps.dedup();
+                return Ok(Via::Edge(steps));
+            }
+            None => {}
+        }
+        Ok(Via::Route(route.into()))
+    }
+
+    /// The entities whose `property` is in the `list`, or else meets the comparison at `span`.
+    fn entities_with(
+        &mut self,
+        var: Var,
+        (property, property_span): &Spanned<String>,
+        list: Option<&str>,
+        span: &Span,
+    ) -> Result<Arc<[EntityId]>, Fault> {
+        let comparison = match list {
+            Some(name) => Comparison::one_of(self.members_of(name, span)?.iter().cloned().map(Literal::Text)),
+            None => Comparison::at_start_of(&self.text[span.clone()]).ok().flatten().expect("the lexer has read it").0,
+        };
+        let field = self.graph.find_field(property).map_err(Fault::of(property_span))?;
+        let entities = self.graph.entities_where(property, &comparison).map_err(Fault::of(span))?;
+        if let (Field::Id | Field::Name, Some(mut texts)) = (&field, comparison.wanted_texts()) {
+            self.note_listing(var, &entities, list.is_some());
+            let spelling =
+                |&entity: &EntityId| if field == Field::Id { self.graph.id(entity) } else { self.graph.name(entity) };
+            let (found, all) = (entities.iter().map(spelling).collect::<hashbrown::HashSet<_>>(), texts.len());
+            texts.retain(|text| !found.contains(text));
+            texts.sort_unstable();
+            match texts[..] {
+                [] => {}
+                [text] => {
+                    let hint = self.graph.suggest_entities(text, &[]);
+                    self.warnings.push(format!("no entity has exactly the {property} {}{hint}", quote_entity(text)));
+                }
+                _ => {
+                    let (lacking, all) =
+                        (some(&texts.iter().map(|it| quote_entity(it)).collect::<Vec<_>>()), counted(all, property));
+                    self.warnings.push(format!("the graph lacks {} of the {all}: {lacking}", texts.len()));
+                }
+            }
+        }
+        Ok(entities)
+    }
+
+    fn note_listing(&mut self, var: Var, members: &Arc<[EntityId]>, is_named: bool) {
+        self.listings.push(Listing { var, members: Arc::clone(members), is_named, is_exclusion: false });
+    }
+
     /// A set becomes a variable of its own, with a test among `parts`.
-    fn term(&mut self, argument: &Spanned<Argument>, end: Directed, parts: &mut Vec<Formula>) -> Result<Term, Fault> {
+    fn term(
+        &mut self,
+        argument: &Spanned<Argument>,
+        ends: &[Directed],
+        parts: &mut Vec<Formula>,
+    ) -> Result<Term, Fault> {
         Ok(match &argument.0 {
             Argument::Variable(name) => Term::Variable(self.variable(name, &argument.1)?),
-            Argument::Entity(_) => Term::Entity(self.entities(argument, &[end])?[0]),
+            Argument::Entity(_) => Term::Entity(self.entities(argument, ends)?[0]),
             Argument::Set(_) | Argument::List(_) => {
                 let text = self.excerpt(&argument.1);
-                let var = self.new_variable(text.clone(), &argument.1)?;
-                parts.push(Formula::Test(
-                    var,
-                    Other::Entities(self.entities(argument, &[end])?),
-                    format!("it is in {text}"),
-                ));
+                let (var, entities) = (self.new_variable(text.clone(), &argument.1)?, self.entities(argument, ends)?);
+                self.note_listing(var, &entities, matches!(argument.0, Argument::List(_)));
+                parts.push(Formula::Test(var, Other::Entities(entities), format!("it is in {text}")));
                 Term::Variable(var)
             }
         })
@@ -202,12 +341,17 @@ impl Resolver<'_> {
         (self.graph.fits(entity, end.inverse()) && !self.graph.is_name_at(text, end)).then_some(entity)
     }
 
-    /// A real list usually has members that the graph lacks, so those are a warning.
-    fn list(&mut self, name: &str, span: &Span, ends: &[Directed]) -> Result<Vec<EntityId>, Fault> {
+    fn members_of(&self, name: &str, span: &Span) -> Result<&'a [String], Fault> {
         let Some(members) = self.lists.get(name) else {
             let hint = closest(name, self.lists.keys().map(String::as_str));
             return Fault::at(span, format!("no list is called ${name}: give it with `--list {name}=FILE`{hint}"));
         };
+        Ok(members)
+    }
+
+    /// A real list usually has members that the graph lacks, so those are a warning.
+    fn list(&mut self, name: &str, span: &Span, ends: &[Directed]) -> Result<Vec<EntityId>, Fault> {
+        let members = self.members_of(name, span)?;
         let (mut found, mut unknown) = (Vec::new(), Vec::new());
         for member in members {
             let matched = self.graph.match_entity(member, ends);
@@ -256,13 +400,13 @@ impl Resolver<'_> {
                 parts.iter().for_each(|part| self.collect_ends(part, name, ends))
             }
             Expression::Not(inner) => self.collect_ends(inner, name, ends),
-            Expression::Test { .. } => {}
-            Expression::Atom { relation, arguments, .. } => {
+            Expression::Atom { route: (RouteSyntax::Relation(relation), _), arguments, .. } => {
                 let both =
                     self.graph.find_relation(&relation.0).into_iter().flat_map(|id| [id.backward(), id.forward()]);
                 let is_wanted = |argument: &Argument| matches!(argument, Argument::Variable(other) if other == name);
                 ends.extend(both.zip(arguments).filter(|(_, argument)| is_wanted(&argument.0)).map(|(end, _)| end));
             }
+            _ => {}
         }
     }
 
@@ -272,16 +416,20 @@ impl Resolver<'_> {
     }
 }
 
-/// What a variable ranges over: whatever fits one of its places in a relation, or is listed for it.
-struct Domain {
-    ends: Vec<Directed>,
-    listed: Vec<EntityId>,
+/// What a variable ranges over.
+enum Domain {
+    Everything,
+    /// Whatever fits one of its places in a relation, or is listed for it.
+    Fitting {
+        ends: Vec<Directed>,
+        sets: Vec<Arc<[EntityId]>>,
+    },
 }
 
-fn collect_listed(formula: &Formula, var: Var, listed: &mut Vec<EntityId>) {
+fn collect_sets(formula: &Formula, var: Var, sets: &mut Vec<Arc<[EntityId]>>) {
     match formula {
-        Formula::Test(tested, Other::Entities(entities), _) if *tested == var => listed.extend_from_slice(entities),
+        Formula::Test(tested, Other::Entities(entities), _) if *tested == var => sets.push(Arc::clone(entities)),
         Formula::Not(inner) if matches!(**inner, Formula::Test(..)) => {}
-        _ => formula.children().iter().for_each(|child| collect_listed(child, var, listed)),
+        _ => formula.children().iter().for_each(|child| collect_sets(child, var, sets)),
     }
 }

@@ -1,18 +1,24 @@
 //! The grammar, by recursive descent.
 //!
 //! ```text
-//! query     = variable ":" any
+//! query     = column { "," column } ":" any [ "order by" key { "," key } ] [ "skip" number ] [ "limit" number ]
+//! column    = output [ "as" string ]
+//! key       = output [ "asc" | "desc" ]
+//! output    = variable [ "." name ] | "count" "(" variable { "," variable } ")"
 //! any       = all { "or" all }
 //! all       = condition { ("," | "and") condition }
 //! condition = "not" condition | "known" condition | "(" any ")"
-//!           | relation "(" term "," term ")" | variable ("!=" | "=" | "in" | "not" "in") term
+//!           | route "(" term "," term ")" [ "[" condition on edges "]" ]
+//!           | variable ("!=" | "=" | "in" | "not" "in") term | variable "." name (comparison | "in" "$" name)
 //! term      = variable | string | "{" string { "," string } "}" | "$" name
 //! ```
 
 use super::alternatives::{self, Alternatives};
 use super::lexer::{Token, tokens};
+use super::route_syntax::{self, RouteSyntax};
 use super::{Fault, Span};
 use crate::control::limits;
+use crate::graph::Graph;
 
 pub(super) type Spanned<T> = (T, Span);
 
@@ -25,8 +31,10 @@ pub(super) enum Argument {
 
 pub(super) enum Expression {
     Atom {
-        relation: Spanned<String>,
+        route: Spanned<RouteSyntax>,
         arguments: [Spanned<Argument>; 2],
+        /// The condition on its edges, with its brackets.
+        condition: Option<Span>,
         known: bool,
         span: Span,
     },
@@ -35,9 +43,58 @@ pub(super) enum Expression {
         variable: Spanned<String>,
         other: Spanned<Argument>,
     },
+    /// The variable's property meets a comparison, or else is in a list.
+    Property {
+        variable: Spanned<String>,
+        property: Spanned<String>,
+        list: Option<String>,
+        /// Of the comparison or the list.
+        span: Span,
+    },
     And(Vec<Expression>),
     Or(Vec<Expression>),
     Not(Box<Expression>),
+}
+
+/// What a column holds, or answers are ordered by.
+pub(super) enum OutputSyntax {
+    Variable { name: Spanned<String>, property: Option<Spanned<String>> },
+    Count(Vec<Spanned<String>>),
+}
+
+pub(super) struct ColumnSyntax {
+    pub output: OutputSyntax,
+    pub alias: Option<String>,
+}
+
+pub(super) struct KeySyntax {
+    pub output: OutputSyntax,
+    pub is_descending: bool,
+}
+
+/// A whole query.
+pub(super) struct Statement {
+    pub columns: Vec<ColumnSyntax>,
+    pub body: Expression,
+    pub order: Vec<KeySyntax>,
+    pub skip: usize,
+    pub limit: Option<usize>,
+    /// Each `or`, for [`alternatives::check`].
+    disjunctions: Vec<Alternatives>,
+}
+
+impl Statement {
+    /// The answer variable, if the query has nothing else around its body.
+    pub fn only_variable(&self) -> Option<&Spanned<String>> {
+        match &self.columns[..] {
+            [ColumnSyntax { output: OutputSyntax::Variable { name, property: None }, .. }]
+                if self.order.is_empty() && self.skip == 0 && self.limit.is_none() =>
+            {
+                Some(name)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// An entity as a query writes it.
@@ -53,25 +110,28 @@ pub fn quote_relation(name: &str) -> String {
     }
 }
 
-/// The answer variable and the body.
-pub(super) fn parse(query: &str) -> Result<(Spanned<String>, Expression), Fault> {
+/// Reads a query, and refuses an `or` that lacks its brackets.
+pub(super) fn parse(query: &str, graph: &Graph) -> Result<Statement, Fault> {
     let tokens = tokens(query)?;
-    let mut parser = Parser::new(tokens.clone());
-    let parsed = parser.query()?;
-    for alternatives in &parser.disjunctions {
+    let statement = parse_tokens(query, tokens.clone(), graph)?;
+    for alternatives in &statement.disjunctions {
         alternatives::check(query, &tokens, alternatives)?;
     }
-    Ok(parsed)
+    Ok(statement)
 }
 
-pub(super) fn parse_tokens(tokens: Vec<Spanned<Token>>) -> Result<(Spanned<String>, Expression), Fault> {
-    Parser::new(tokens).query()
+pub(super) fn parse_tokens(query: &str, mut tokens: Vec<Spanned<Token>>, graph: &Graph) -> Result<Statement, Fault> {
+    tokens.reverse();
+    Parser { query, graph, tokens, conditions: 0, relations: 0, taken: 0, disjunctions: Vec::new() }.statement()
 }
 
-struct Parser {
+struct Parser<'a> {
+    query: &'a str,
+    graph: &'a Graph,
     /// Last first; [`Token::End`] is never taken.
     tokens: Vec<Spanned<Token>>,
     conditions: usize,
+    relations: usize,
     /// Where the last token that was taken ends.
     taken: usize,
     disjunctions: Vec<Alternatives>,
@@ -83,24 +143,79 @@ struct Context {
     known: bool,
 }
 
-impl Parser {
-    fn new(mut tokens: Vec<Spanned<Token>>) -> Self {
-        tokens.reverse();
-        Self { tokens, conditions: 0, taken: 0, disjunctions: Vec::new() }
+impl Parser<'_> {
+    fn statement(mut self) -> Result<Statement, Fault> {
+        let (mut columns, mut order) = (Vec::new(), Vec::new());
+        while columns.is_empty() || self.accept(",") {
+            let output = self.output(columns.len())?;
+            let alias = if self.accept_word("as") { Some(self.alias()?) } else { None };
+            columns.push(ColumnSyntax { output, alias });
+        }
+        self.require(":", "`:` after the answer variables")?;
+        let body = self.any(Context { depth: 0, known: false })?;
+        if self.accept_word("order") {
+            if !self.accept_word("by") {
+                return self.expected("`by`");
+            }
+            while order.is_empty() || self.accept(",") {
+                let output = self.output(order.len())?;
+                order.push(KeySyntax { output, is_descending: !self.accept_word("asc") && self.accept_word("desc") });
+            }
+        }
+        let skip = if self.accept_word("skip") { self.number(0)? } else { 0 };
+        let limit = if self.accept_word("limit") { Some(self.number(1)?) } else { None };
+        if self.peek().0 != Token::End {
+            return self.expected("`,`, `and`, `or` or the end of the query");
+        }
+        Ok(Statement { columns, body, order, skip, limit, disjunctions: self.disjunctions })
     }
 
-    fn query(&mut self) -> Result<(Spanned<String>, Expression), Fault> {
-        let (Token::Variable(answer), span) = self.peek().clone() else {
-            return self.expected("the answer variable, as in `?drug : treats(?drug, \"asthma\")`");
+    /// The output that comes after so many others.
+    fn output(&mut self, earlier: usize) -> Result<OutputSyntax, Fault> {
+        if earlier == limits::QUERY_ATOMS {
+            return Fault::at(&self.peek().1, format!("the query has more than {earlier} columns"));
+        }
+        if !self.accept_word("count") {
+            let name = self.variable("the answer variable, as in `?drug : treats(?drug, \"asthma\")`")?;
+            return Ok(OutputSyntax::Variable { name, property: self.property() });
+        }
+        self.require("(", "`(` and the variable to count")?;
+        let mut counted = Vec::new();
+        while counted.is_empty() || self.accept(",") {
+            counted.push(self.variable("the variable to count")?);
+        }
+        self.require(")", "a closing `)`").map(|_| OutputSyntax::Count(counted))
+    }
+
+    fn variable(&mut self, wanted: &str) -> Result<Spanned<String>, Fault> {
+        let Token::Variable(name) = self.peek().0.clone() else { return self.expected(wanted) };
+        Ok((name, self.advance()))
+    }
+
+    fn property(&mut self) -> Option<Spanned<String>> {
+        let Token::Property(name) = self.peek().0.clone() else { return None };
+        Some((name, self.advance()))
+    }
+
+    fn alias(&mut self) -> Result<String, Fault> {
+        let Token::Text(name) = self.peek().0.clone() else { return self.expected("a heading in double quotes") };
+        self.advance();
+        Ok(name)
+    }
+
+    fn number(&mut self, least: usize) -> Result<usize, Fault> {
+        let number = if let Token::Word(word) = &self.peek().0 { word.parse().ok() } else { None };
+        let Some(number) = number.filter(|&number| number >= least) else {
+            return self.expected(&format!("a whole number, from {least}"));
         };
         self.advance();
-        self.require(":", "`:` after the one answer variable")?;
-        let body = self.any(Context { depth: 0, known: false })?;
-        if self.peek().0 == Token::End {
-            Ok(((answer, span), body))
-        } else {
-            self.expected("`,`, `and`, `or` or the end of the query")
-        }
+        Ok(number)
+    }
+
+    /// These words are no keywords, so relations may have them as names.
+    fn accept_word(&mut self, wanted: &str) -> bool {
+        let is_next = matches!(&self.peek().0, Token::Word(word) if word.eq_ignore_ascii_case(wanted));
+        is_next.then(|| self.advance()).is_some()
     }
 
     fn peek(&self) -> &Spanned<Token> {
@@ -180,23 +295,45 @@ impl Parser {
         }
         match token {
             Token::Variable(name) => self.test((name, span)),
-            Token::Word(name) | Token::Text(name) => self.atom((name, span), context.known),
+            Token::Word(_) | Token::Text(_) => self.atom(span.start, context.known),
             _ => self.expected("a condition, such as `relation(?a, ?b)`"),
         }
     }
 
-    fn atom(&mut self, relation: Spanned<String>, known: bool) -> Result<Expression, Fault> {
-        self.advance();
+    fn atom(&mut self, start: usize, known: bool) -> Result<Expression, Fault> {
+        let (route, end) = route_syntax::parse(self.query, start, self.graph, &mut self.relations)?;
+        while self.peek().0 != Token::End && self.peek().1.end <= end {
+            self.advance();
+        }
         self.require("(", "`(` after the relation; put a relation with spaces in double quotes")?;
         let head = self.argument()?;
         self.require(",", "`,` and a second argument")?;
         let tail = self.argument()?;
-        let span = relation.1.start..self.require(")", "`)` after the relation's two arguments")?.end;
-        Ok(Expression::Atom { relation, arguments: [head, tail], known, span })
+        self.require(")", "`)` after the relation's two arguments")?;
+        let condition = (self.peek().0 == Token::Condition).then(|| self.advance());
+        Ok(Expression::Atom {
+            route: (route, start..end),
+            arguments: [head, tail],
+            condition,
+            known,
+            span: start..self.taken,
+        })
+    }
+
+    fn property_test(&mut self, variable: Spanned<String>, property: Spanned<String>) -> Result<Expression, Fault> {
+        let list = match self.accept("in").then(|| self.peek().0.clone()) {
+            Some(Token::List(name)) => Some(name),
+            None if self.peek().0 == Token::Comparison => None,
+            _ => return self.expected("one of = != < <= > >= is in contains matches, and a constant"),
+        };
+        Ok(Expression::Property { variable, property, list, span: self.advance() })
     }
 
     fn test(&mut self, variable: Spanned<String>) -> Result<Expression, Fault> {
         self.advance();
+        if let Some(property) = self.property() {
+            return self.property_test(variable, property);
+        }
         let negated = if self.accept("not") {
             self.require("in", "`in` after `not`").map(|_| true)?
         } else if self.accept("!=") {

@@ -1,6 +1,7 @@
 //! A query with blanks: `_` for any relation or entity, and `_name` for an entity that is the same wherever it stands.
 
 use super::lexer::{Token, tokens};
+use super::route_syntax::RouteSyntax;
 use super::syntax::{Argument, Expression, Spanned, parse_tokens};
 use super::{Fault, Span, quote_entity, quote_relation};
 use crate::control::{Error, Result, counted, limits};
@@ -62,14 +63,17 @@ impl Template {
                     tokens[at - 1].0 = Token::List(word.clone());
                 }
             }
-            let ((answer, answer_span), body) = parse_tokens(tokens)?;
+            let statement = parse_tokens(text, tokens, graph)?;
+            let Some((answer, answer_span)) = statement.only_variable().cloned() else {
+                return Fault::at(&(0..text.len()), "a template has one answer variable, and no order or limit");
+            };
             let mut template = Self {
                 text: text.into(),
                 places: vec![Place::Variable(answer)],
                 slots: Vec::new(),
                 compared: Vec::new(),
             };
-            template.add(&body, graph, false, 0)?;
+            template.add(&statement.body, graph, false, 0)?;
             if let Some((span, _)) =
                 template.compared.iter().find(|(_, place)| !template.slots.iter().any(|slot| slot.ends.contains(place)))
             {
@@ -110,8 +114,14 @@ impl Template {
                 let place = self.place(other, graph, None)?;
                 self.compared.push((span.clone(), place));
             }
-            Expression::Test { .. } => {}
-            Expression::Atom { relation: (name, name_span), arguments, span, .. } => {
+            Expression::Test { .. } | Expression::Property { .. } => {}
+            Expression::Atom {
+                route: (RouteSyntax::Relation((name, name_span)), _),
+                arguments,
+                condition: None,
+                span,
+                ..
+            } => {
                 let named = (&self.text[name_span.clone()] != "_").then(|| graph.find_relation(name));
                 let relation = named.transpose().map_err(Fault::of(name_span))?;
                 let ends = [
@@ -121,6 +131,7 @@ impl Template {
                 let arguments = arguments.each_ref().map(|(_, span)| span.clone());
                 self.slots.push(Slot { relation, ends, negated, group, span: span.clone(), arguments });
             }
+            Expression::Atom { span, .. } => return Fault::at(span, "a template takes plain relations only"),
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 pub use edges::{EdgeRow, EdgeRows};
 pub use formats::Frame;
+pub(crate) use formats::{RDF_BASE, RDF_NAMES};
 pub use input::{Input, Lines};
 pub use nodes::read_list;
 pub use options::{EdgeOptions, EndOptions, Kept};

@@ -100,6 +100,7 @@ impl<'a> Logic<'a> {
                 any
             }
             Op::Apart { .. } => unreachable!("only the plan for best proofs has such a node"),
+            Op::Walk(_) | Op::Best(_) => unreachable!("a template has plain relations only"),
         })
     }
 

@@ -91,6 +91,7 @@ impl Cell {
         match self {
             Self::Text(text) => inert(&text).into_owned(),
             Self::Count(count) => count.to_string(),
+            Self::Number(number) if number != 0.0 && number.abs() < 1e-6 => format!("{number:e}"),
             Self::Number(number) => number.to_string(),
             Self::Score(score) => score.to_string(),
             Self::Flag(flag) => flag.to_string(),

@@ -4,18 +4,24 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edge, Mention, Proof};
+use super::{Edge, Enrichment, Mention, Proof, Test};
 use crate::graph::Graph;
-use crate::query::quote_entity;
+use crate::query::{Column, quote_entity};
 
-/// One entity that answers a query.
+/// One entity that answers a query, or one row of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Answer {
     /// Its place, from 1.
     pub rank: usize,
-    /// Who it is.
+    /// Who it is: the value of the first answer variable.
     #[serde(flatten)]
     pub entity: Mention,
+    /// If the result has `columns`: the value of each answer variable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Mention>,
+    /// Each count that the query asks for, over the known answers that have these values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counts: Vec<usize>,
     /// The score of its best proof.
     pub score: f32,
     /// Whether the query holds on the given edges alone.
@@ -26,6 +32,9 @@ pub struct Answer {
     /// If its best proof has predicted edges: how many times likelier those are than degrees alone would make them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lift: Option<f64>,
+    /// Its overlap with the list, where answers are ranked by that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enrichment: Option<Enrichment>,
     /// A number, from 1, that it shares with the other answers whose best proof rests on the same predicted edge.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<usize>,
@@ -50,6 +59,15 @@ pub struct Hub {
 pub struct Answers {
     /// Best first.
     pub answers: Vec<Answer>,
+    /// What the query asks for, unless that is just one answer variable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<Column>,
+    /// The counts of a query that has only counts, and so no answers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub totals: Vec<usize>,
+    /// How the answers were tested, if they are ranked by enrichment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<Test>,
     /// Whether these are the true top answers: no beam, approximation or work limit came into play.
     pub exact: bool,
     /// If the work limit ended the search: no answer that scores more than this is missing.
@@ -66,6 +84,9 @@ pub struct Answers {
     /// Why the predictions deserve little trust, if they do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caution: Option<String>,
+    /// If the query names a term of a hierarchy that has narrower ones: the query that includes those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with_narrower_terms: Option<String>,
     /// What looks like a mistake in the query or its lists, and what the result lacks.
     pub warnings: Vec<String>,
 }

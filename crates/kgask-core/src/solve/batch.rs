@@ -120,7 +120,8 @@ impl Model {
         const ANSWERS_AT_ONCE: usize = 1 << 14;
         request.check()?;
         let request = &request.in_batch();
-        let at_once = (ANSWERS_AT_ONCE / request.top.saturating_mul(request.proofs)).max(rayon::current_num_threads());
+        let at_once = (ANSWERS_AT_ONCE / request.top.unwrap_or(Request::USUAL_TOP).saturating_mul(request.proofs))
+            .max(rayon::current_num_threads());
         let (batch, path) = (lines.batch(at_once)?, lines.path());
         Ok(batch.into_par_iter().with_max_len(1).map(|(line, text)| self.ask_line(path, line, text, request)).collect())
     }

@@ -18,6 +18,8 @@ pub(crate) enum Phase {
     /// This and the next happen once for the known answers, and once for the predicted ones.
     Ties,
     Proofs,
+    /// Rows, counts or statistics, which have no proofs to pay for.
+    Whole,
     /// One query of an evaluation, which is of no use if it is cut short.
     Evaluation,
 }
@@ -31,19 +33,24 @@ impl Phase {
             Self::OtherWay | Self::Ties => 1,
             Self::KnownScores | Self::Proofs => 3,
             Self::Predictions => 8,
+            Self::Whole => Self::PARTS,
             Self::Evaluation => 4 * Self::PARTS,
         }
     }
 }
 
 /// What one thing costs, in steps of about a nanosecond.
-pub(super) mod cost {
+pub(crate) mod cost {
     /// Following one edge, or passing over one entity of a list.
     pub const ENTRY: usize = 4;
     /// Finding an entity's row.
     pub const LOOKUP: usize = 40;
     /// Evaluating one node of the plan, whatever its size.
     pub const NODE: usize = 150;
+    /// Keeping one row or path in memory. This is more than its time, so that the budget bounds memory too.
+    pub const KEPT: usize = 200;
+    /// Reading one block of properties.
+    pub const RECORD_BLOCK: usize = 8000;
     /// Showing one edge of a proof.
     pub const SHOWN_EDGE: usize = 4000;
 

@@ -4,11 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Derivation, Grounds, TNorm};
+use super::Grounds;
 use crate::calibrate::MOST_LIKELY;
 use crate::graph::{EntityId, Graph, Split, Triple, Values, merged};
-use crate::model::{EdgeTruth, Truth};
-use crate::query::{Atom, Formula, Other, Query, Term, Var};
 
 /// An entity in a proof.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -32,7 +30,7 @@ pub struct Mention {
 }
 
 impl Mention {
-    pub(super) fn new(graph: &Graph, entity: EntityId) -> Self {
+    pub(crate) fn new(graph: &Graph, entity: EntityId) -> Self {
         let (id, name, kind) = (graph.id(entity).into(), graph.name(entity).into(), graph.kind(entity).into());
         Self {
             id,
@@ -164,10 +162,6 @@ impl Proof {
             Self::Edge(edge) => edge.score = exact,
         }
     }
-
-    pub(super) fn new(truth: Truth, query: &Query, t_norm: TNorm, answer: EntityId, derivation: &Derivation) -> Self {
-        Builder { truth, query, t_norm, answer, derivation }.build(&query.formula)
-    }
 }
 
 /// A score to three digits, and never "1" unless it is.
@@ -258,113 +252,5 @@ impl fmt::Display for Proof {
             }
             Self::Fact { score, text } => write!(f, "{text} [{}]", *score == 1.0),
         }
-    }
-}
-
-struct Builder<'a> {
-    truth: Truth<'a>,
-    query: &'a Query,
-    t_norm: TNorm,
-    answer: EntityId,
-    derivation: &'a Derivation,
-}
-
-impl Builder<'_> {
-    fn value(&self, var: Var) -> Option<EntityId> {
-        let bound = self.derivation.bindings.iter().find(|binding| binding.var == var).map(|binding| binding.value);
-        if var == Var::ANSWER { Some(self.answer) } else { bound }
-    }
-
-    fn entity(&self, term: Term) -> EntityId {
-        match term {
-            Term::Entity(entity) => entity,
-            Term::Variable(var) => {
-                self.value(var).expect("a variable with no value ends the proof where it is quantified")
-            }
-        }
-    }
-
-    fn build(&self, formula: &Formula) -> Proof {
-        match formula {
-            Formula::Exists(var, inner) if self.value(*var).is_some() => self.build(inner),
-            Formula::Exists(var, _) => {
-                Proof::Fact { score: 0.0, text: format!("some {} fits", self.query.variables[var.0]) }
-            }
-            Formula::Test(var, other, text) => {
-                let entity = self.entity(Term::Variable(*var));
-                let holds = match other {
-                    Other::Variable(other) => entity == self.entity(Term::Variable(*other)),
-                    Other::Entities(entities) => entities.binary_search(&entity).is_ok(),
-                };
-                Proof::Fact { score: f32::from(holds), text: text.clone() }
-            }
-            Formula::Not(inner) => {
-                let case = self.build(inner);
-                let is_one_of_many = inner.quantifies() && case.score() > 0.0 && case.score() < 1.0;
-                let noun = if matches!(case, Proof::Edge(_)) { "edge" } else { "case" };
-                let note = (is_one_of_many && !self.is_published())
-                    .then(|| format!("no such {noun} is known; this is the likeliest"));
-                Proof::Not { score: 1.0 - case.score(), children: vec![case], note }
-            }
-            Formula::Or(parts) => {
-                let children: Vec<Proof> = parts.iter().map(|part| self.build(part)).collect();
-                let or = if self.is_published() { TNorm::or } else { TNorm::or_of_probabilities };
-                Proof::Or {
-                    score: children.iter().fold(0.0, |score, child| or(self.t_norm, score, child.score())),
-                    children,
-                }
-            }
-            Formula::And(parts) => self.conjunction(parts),
-            Formula::Atom(atom) => Proof::Edge(Box::new(self.edge(atom))),
-        }
-    }
-
-    fn is_published(&self) -> bool {
-        !self.derivation.truths.is_empty()
-    }
-
-    fn edge(&self, atom: &Atom) -> Edge {
-        let [head, tail] = atom.terms.map(|term| self.entity(term));
-        let triple = Triple { head, relation: atom.relation, tail };
-        let mut edge = Edge::known(self.truth.graph, triple);
-        [edge.head.variable, edge.tail.variable] = atom.terms.map(|term| self.variable(term));
-        let truth = self.truth.edge(triple, atom.reading());
-        (edge.score, edge.known) = (truth.score(), truth == EdgeTruth::Known);
-        if !edge.known {
-            // In an evaluation, a held-out edge has records but counts as unknown.
-            (edge.properties, edge.records) = Default::default();
-        }
-        match (self.derivation.truths.iter().find(|own| own.atom == atom.index), truth) {
-            (Some(published), _) => edge.score = published.truth,
-            (None, EdgeTruth::NoData(_)) => edge.no_data = true,
-            (None, EdgeTruth::Predicted(probability)) if probability > 0.0 => {
-                edge.by_degree = self.truth.by_degree(triple)
-            }
-            _ => {}
-        }
-        edge
-    }
-
-    /// Flattens nested conjunctions, and leaves out comparisons that hold.
-    fn conjunction(&self, parts: &[Formula]) -> Proof {
-        let (mut children, mut passed) = (Vec::new(), None);
-        for part in parts {
-            match self.build(part) {
-                Proof::And { children: inner, .. } => children.extend(inner),
-                test if test.score() == 1.0 && part.atoms().next().is_none() => passed = Some(test),
-                child => children.push(child),
-            }
-        }
-        match children.iter().map(Proof::score).reduce(|a, b| self.t_norm.and(a, b)) {
-            Some(score) if children.len() > 1 => Proof::And { score, children },
-            _ => children.pop().or(passed).expect("a conjunction has parts"),
-        }
-    }
-
-    /// The name of the term, if it is a variable between the query's entities and its answer.
-    fn variable(&self, term: Term) -> Option<String> {
-        let Term::Variable(var) = term else { return None };
-        let name = &self.query.variables[var.0];
-        (*name != self.query.variables[Var::ANSWER.0] && name.starts_with('?')).then(|| name.clone())
     }
 }

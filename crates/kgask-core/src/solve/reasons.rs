@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Edge;
 use super::budget::cost;
-use crate::graph::Triple;
+use crate::graph::{Graph, Triple};
 use crate::model::Truth;
+use crate::paths::Paths;
 
 /// The paths that are named for each reason, and the nearest edges where there is no reason.
 const NAMED: usize = 3;
@@ -37,6 +38,17 @@ pub enum KnownEdge {
     Edge(Edge),
 }
 
+impl KnownEdge {
+    pub(crate) fn new(graph: &Graph, triple: Triple) -> Self {
+        Self::Edge(Edge::known(graph, triple))
+    }
+
+    /// The edges of each of the strongest paths.
+    pub(crate) fn along(graph: &Graph, paths: &Paths) -> Vec<Vec<Self>> {
+        paths.strongest.iter().map(|path| path.edges().map(|edge| Self::new(graph, edge)).collect()).collect()
+    }
+}
+
 impl std::ops::Deref for KnownEdge {
     type Target = Edge;
 
@@ -63,7 +75,6 @@ impl Grounds {
     /// With at most `most` reasons, and the steps of work that they took.
     pub(super) fn of(truth: Truth, triple: Triple, most: usize) -> (Self, usize) {
         let (graph, terms) = (truth.graph, truth.terms(triple, most, NAMED));
-        let known = |triple: Triple| KnownEdge::Edge(Edge::known(graph, triple));
         let mut reasons = Vec::new();
         for evidence in terms.paths.iter().take(most) {
             // A symmetric edge's paths may follow their type either way, so the words are those of the first one.
@@ -74,13 +85,13 @@ impl Grounds {
                 weight: evidence.weight,
                 count: evidence.found.count,
                 peers: evidence.found.peers,
-                paths: evidence.found.strongest.iter().map(|path| path.edges().map(known).collect()).collect(),
+                paths: KnownEdge::along(graph, &evidence.found),
             });
         }
         let mut steps = terms.work * cost::ENTRY + (1 + reasons.len()) * 3 * NAMED * cost::SHOWN_EDGE;
         let mut nearest = Vec::new();
         if reasons.iter().all(|reason| reason.weight == 0.0) {
-            nearest = truth.nearest_edges(triple, NAMED).into_iter().map(known).collect();
+            nearest = truth.nearest_edges(triple, NAMED).into_iter().map(|edge| KnownEdge::new(graph, edge)).collect();
             steps += [triple.head, triple.tail]
                 .map(|end| graph.degree(end, truth.seen) * truth.embedding().dim)
                 .iter()

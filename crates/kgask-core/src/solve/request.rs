@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::TNorm;
 use crate::control::{Error, Result, Stop, limits};
-use crate::query::EntityLists;
+use crate::graph::Graph;
+use crate::query::{EntityLists, Parameters, Query};
 
 /// A way to answer queries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -61,6 +62,8 @@ pub enum RankBy {
     AllProofs,
     /// How many times likelier the best proof is than degrees alone would make it, among the 1,000 likeliest answers.
     Lift,
+    /// How unlikely it is by chance that so many members of the query's list reach it.
+    Enrichment,
 }
 
 /// A method with its options.
@@ -104,8 +107,10 @@ impl Solving {
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Request {
-    /// How many answers to give at most.
-    pub top: usize,
+    /// How many answers to give at most, or "all". By default the query's own limit, or else 10.
+    #[serde(deserialize_with = "number_or_all")]
+    #[schemars(with = "Option<Top>")]
+    pub top: Option<usize>,
     /// How many proofs to give for each at most.
     pub proofs: usize,
     /// How many reasons to give for each predicted edge at most. By default 3 for a single query, and none in a batch.
@@ -119,6 +124,13 @@ pub struct Request {
     pub solving: Solving,
     /// The lists that the query may mention.
     pub lists: EntityLists,
+    /// The values of the parameters that a query in Cypher may mention.
+    pub parameters: Parameters,
+    /// For enrichment: the ids or names that the list was chosen from. By default, all that have an edge in its place.
+    pub background: Option<Vec<String>>,
+    /// No limit of a query, and no "all", gives more rows than this.
+    #[serde(skip)]
+    pub most_rows: usize,
     /// Ends the search when it is raised.
     #[serde(skip)]
     pub stop: Stop,
@@ -127,16 +139,40 @@ pub struct Request {
     pub steps: u64,
 }
 
+/// A number of answers as JSON has it.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(untagged, expecting = "top must be a whole number, or \"all\"")]
+enum Top {
+    Most(usize),
+    Word(All),
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum All {
+    All,
+}
+
+fn number_or_all<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    Ok(Option::<Top>::deserialize(deserializer)?.map(|top| match top {
+        Top::Most(count) => count,
+        Top::Word(All::All) => Request::ALL,
+    }))
+}
+
 impl Default for Request {
     fn default() -> Self {
         Self {
-            top: 10,
+            top: None,
             proofs: 1,
             reasons: None,
             filter: Filter::default(),
             rank_by: RankBy::default(),
             solving: Solving::default(),
             lists: EntityLists::new(),
+            parameters: Parameters::new(),
+            background: None,
+            most_rows: usize::MAX,
             stop: Stop::default(),
             steps: limits::QUERY_STEPS,
         }
@@ -144,7 +180,25 @@ impl Default for Request {
 }
 
 impl Request {
+    /// As `top`: every answer.
+    pub const ALL: usize = usize::MAX;
+    /// The answers that are given if neither the request nor the query says how many.
+    pub const USUAL_TOP: usize = 10;
     const USUAL_REASONS: usize = 3;
+
+    /// Checks the request, and reads the query with its lists and parameters.
+    pub(super) fn read(&self, query: &str, graph: &Graph) -> Result<Query> {
+        let query = Query::with_parameters(query, graph, &self.lists, &self.parameters)?;
+        self.check().map(|()| query)
+    }
+
+    pub(super) fn wanted_answers(&self, query: &Query) -> usize {
+        self.top.into_iter().chain(query.head.limit).min().unwrap_or(Self::USUAL_TOP)
+    }
+
+    pub(super) fn most_answers(&self, query: &Query) -> usize {
+        self.wanted_answers(query).min(self.most_rows)
+    }
 
     pub(super) fn most_reasons(&self) -> usize {
         self.reasons.unwrap_or(Self::USUAL_REASONS)
@@ -157,7 +211,7 @@ impl Request {
 
     /// Refuses options that are out of range or do not go together.
     pub fn check(&self) -> Result<()> {
-        if self.top == 0 {
+        if self.top == Some(0) {
             return Err(Error::setting("--top", "it must be at least 1"));
         }
         if !(1..=limits::PROOFS).contains(&self.proofs) {
@@ -165,6 +219,12 @@ impl Request {
         }
         if self.rank_by == RankBy::AllProofs && self.solving.method != Method::Exact {
             return Err(Error::setting("--rank-by", "only `--method exact` can rank by all proofs"));
+        }
+        if self.rank_by == RankBy::Enrichment && self.solving.method != Method::Exact {
+            return Err(Error::setting("--rank-by", "only `--method exact` can rank by enrichment"));
+        }
+        if self.rank_by != RankBy::Enrichment && self.background.is_some() {
+            return Err(Error::setting("--background", "it applies only to `--rank-by enrichment`"));
         }
         if self.rank_by == RankBy::Lift && self.solving.is_published() {
             return Err(Error::setting(

@@ -133,7 +133,7 @@ impl Scores {
 }
 
 /// The first `count` of `items` in an `order` that has no ties.
-pub(super) fn best<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
+pub(crate) fn best<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
     if count < items.len() {
         items.select_nth_unstable_by(count, &order);
         items.truncate(count);

@@ -67,7 +67,7 @@ fn known_answers_are_ordered_by_their_proofs_and_avoid_hubs() {
         "d has hub; d has rare; d has third; a binds hub; z binds hub; z binds rare; z binds third; m binds hub; m binds rare; b binds hub",
     ])));
     let query = r#"?x : binds(?x, ?g), has("d", ?g)"#;
-    let result = model.ask(query, &Request { top: 3, proofs: 5, ..Request::default() }).unwrap();
+    let result = model.ask(query, &Request { top: Some(3), proofs: 5, ..Request::default() }).unwrap();
     assert_eq!((&names(&result)[..2], result.more_tied, result.known_count), (&["z", "m"][..], 1, 4));
     let through: Vec<_> =
         result.answers[0].proofs.iter().map(|proof| &proof.supporting_edges()[0].tail.name[..]).collect();
@@ -77,7 +77,7 @@ fn known_answers_are_ordered_by_their_proofs_and_avoid_hubs() {
 #[test]
 fn answers_that_share_a_predicted_edge_form_a_group_and_name_their_hub() {
     let query = r#"?drug : targets("tezacaftor", ?p), targets(?drug, ?p), ?drug != "tezacaftor""#;
-    let result = PHARMACOLOGY.ask(query, &Request { top: 3, ..novel() }).unwrap();
+    let result = PHARMACOLOGY.ask(query, &Request { top: Some(3), ..novel() }).unwrap();
     assert!(result.answers.iter().all(|answer| answer.group == Some(1)), "{result:?}");
     assert_eq!(result.hubs[0].exclude, r#"?p != "CFTR""#);
     let others = PHARMACOLOGY.ask(&format!("{query}, {}", result.hubs[0].exclude), &novel()).unwrap();
@@ -91,7 +91,7 @@ fn ranking_by_all_proofs_sums_over_a_list() {
     let result = PHARMACOLOGY
         .ask(
             "?drug : treats(?drug, $mine)",
-            &Request { rank_by: RankBy::AllProofs, top: 60, lists, ..Request::default() },
+            &Request { rank_by: RankBy::AllProofs, top: Some(60), lists, ..Request::default() },
         )
         .unwrap();
     assert!(

@@ -17,11 +17,29 @@ pub enum Term {
 
 #[derive(Clone, Debug)]
 pub enum Formula {
-    Atom { relation: u32, terms: [Term; 2], known: bool },
+    Atom {
+        relation: u32,
+        terms: [Term; 2],
+        known: bool,
+    },
+    /// Known edges of any of the steps, each of which is a relation and whether it is followed backward.
+    Path {
+        steps: Vec<(u32, bool)>,
+        length: Length,
+        terms: [Term; 2],
+    },
     Is(usize, Term),
     And(Vec<Formula>),
     Or(Vec<Formula>),
     Not(Box<Formula>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Length {
+    /// `*` or `+`.
+    AtLeast(usize),
+    /// With no edge twice.
+    Between(usize, usize),
 }
 
 impl fmt::Display for Term {
@@ -44,6 +62,15 @@ impl fmt::Display for Formula {
         match self {
             Self::Atom { relation, terms: [head, tail], known } => {
                 write!(f, "{}r{relation}({head}, {tail})", if *known { "known " } else { "" })
+            }
+            Self::Path { steps, length, terms: [head, tail] } => {
+                let steps: Vec<_> =
+                    steps.iter().map(|(id, back)| format!("{}r{id}", if *back { "^" } else { "" })).collect();
+                let length = match *length {
+                    Length::AtLeast(least) => ["*", "+"][least].into(),
+                    Length::Between(least, most) => format!("{{{least},{most}}}"),
+                };
+                write!(f, "[{}]{length}({head}, {tail})", steps.join("|"))
             }
             Self::Is(var, term) => write!(f, "?v{var} in {term}"),
             Self::And(parts) => write!(f, "({})", joined(parts, ", ")),
@@ -73,10 +100,15 @@ impl Formula {
 
     fn uses(&self, var: usize) -> bool {
         match self {
-            Self::Atom { terms, .. } => terms.contains(&Term::Variable(var)),
+            Self::Atom { terms, .. } | Self::Path { terms, .. } => terms.contains(&Term::Variable(var)),
             Self::Is(own, term) => *own == var || *term == Term::Variable(var),
             _ => self.children().iter().any(|child| child.uses(var)),
         }
+    }
+
+    /// Whether it holds the variable to a set.
+    fn lists(&self, var: usize) -> bool {
+        matches!(self, Self::And(parts) if parts.iter().any(|part| matches!(part, Self::Is(own, Term::Entities(_)) if *own == var)))
     }
 
     /// Whether `entity` fits one of the variable's places in a relation, or is listed for it.
@@ -89,6 +121,7 @@ impl Formula {
                     .zip(ends)
                     .any(|(term, end)| *term == Term::Variable(var) && model.graph().fits(entity, end))
             }
+            Self::Path { .. } => unreachable!("a query with a path lists each variable's entities"),
             Self::Is(own, term) => *own == var && matches!(term, Term::Entities(listed) if listed.contains(&entity.0)),
             Self::Not(inner) if matches!(**inner, Self::Is(..)) => false,
             _ => self.children().iter().any(|child| child.allows(model, var, entity)),
@@ -140,20 +173,63 @@ impl Truths {
 
     /// Each entity's score. `crisp` takes every atom from the graph alone.
     pub fn scores(&self, formula: &Formula, t_norm: TNorm, crisp: bool) -> Vec<f32> {
+        self.scores_of_rows(formula, 1, t_norm, crisp)
+    }
+
+    /// The score of each row of values of the first variables, in ascending order of the rows.
+    pub fn scores_of_rows(&self, formula: &Formula, width: usize, t_norm: TNorm, crisp: bool) -> Vec<f32> {
         let entities = self.model.graph().entities();
-        let domains: Vec<Vec<u32>> = (0..VARIABLES)
-            .map(|var| entities.clone().filter(|&it| formula.allows(&self.model, var, it)).map(|it| it.0).collect())
-            .collect();
+        let allows = |var, entity| formula.lists(var) || formula.uses(var) && formula.allows(&self.model, var, entity);
+        let domains: Vec<Vec<u32>> =
+            (0..VARIABLES).map(|var| entities.clone().filter(|&it| allows(var, it)).map(|it| it.0).collect()).collect();
         let search = Search { truths: self, t_norm, crisp, domains: &domains };
-        entities
-            .map(|it| {
-                if domains[0].contains(&it.0) {
-                    search.score(formula, [Some(it.0), None, None, None], false)
-                } else {
-                    0.0
+        let (count, mut scores) = (entities.len() as u32, Vec::new());
+        for row in 0..count.pow(width as u32) {
+            let value = |var: usize| row / count.pow((width - 1 - var) as u32) % count;
+            let is_allowed = (0..width).all(|var| domains[var].contains(&value(var)));
+            let values = std::array::from_fn(|var| (var < width).then(|| value(var)));
+            scores.push(if is_allowed { search.score(formula, values, false) } else { 0.0 });
+        }
+        scores
+    }
+
+    /// Whether some sequence of distinct edges leads from `here` to `end`, after those that are `used`.
+    fn has_path(&self, steps: &[(u32, bool)], length: Length, [here, end]: [u32; 2], used: &mut Vec<Triple>) -> bool {
+        let graph = self.model.graph();
+        let (least, most) = match length {
+            Length::Between(least, most) => (least, most),
+            Length::AtLeast(least) => {
+                let mut reached = if least == 0 { vec![here] } else { Vec::new() };
+                while let Some(new) = graph.entities().map(|it| it.0).find(|&next| {
+                    let is_step =
+                        |&from: &u32| self.has_path(steps, Length::Between(1, 1), [from, next], &mut Vec::new());
+                    !reached.contains(&next) && reached.iter().chain([&here]).any(is_step)
+                }) {
+                    reached.push(new);
                 }
-            })
-            .collect()
+                return reached.contains(&end);
+            }
+        };
+        if here == end && used.len() >= least {
+            return true;
+        }
+        for &(id, back) in steps.iter().filter(|_| used.len() < most).collect::<Vec<_>>() {
+            let directed = if back { RelationId(id).backward() } else { RelationId(id).forward() };
+            for &next in graph.tails(directed, EntityId(here), Split::EVERYTHING) {
+                let mut edge = directed.triple(EntityId(here), next);
+                if graph.relation(edge.relation).symmetric && edge.tail < edge.head {
+                    (edge.head, edge.tail) = (edge.tail, edge.head);
+                }
+                if !used.contains(&edge) {
+                    used.push(edge);
+                    if self.has_path(steps, length, [next.0, end], used) {
+                        return true;
+                    }
+                    used.pop();
+                }
+            }
+        }
+        false
     }
 }
 
@@ -193,6 +269,12 @@ impl Search<'_> {
             }
             Formula::Not(inner) => 1.0 - self.score(inner, values, !negated),
             Formula::Is(var, term) => f32::from(options(term).contains(&values[*var].unwrap())),
+            Formula::Path { steps, length, terms: [heads, tails] } => {
+                let leads = |head, tail| self.truths.has_path(steps, *length, [head, tail], &mut Vec::new());
+                f32::from(
+                    options(heads).into_iter().any(|head| options(tails).into_iter().any(|tail| leads(head, tail))),
+                )
+            }
             Formula::Atom { relation, terms: [heads, tails], known } => {
                 let (table, count) =
                     (&self.truths.table[&(*relation, negated)], self.truths.model.graph().entity_count());

@@ -26,9 +26,14 @@ fn ask(model: &Model, query: &str, choice: usize) {
         (Method::Continuous, Scaling::Calibrated),
     ][choice % 5];
     let request = Request {
-        top: 3,
+        top: Some(3),
         proofs: 1 + choice % 2,
-        rank_by: if choice % 5 == 1 { RankBy::AllProofs } else { RankBy::BestProof },
+        rank_by: match choice % 10 {
+            1 => RankBy::AllProofs,
+            6 => RankBy::Enrichment,
+            _ => RankBy::BestProof,
+        },
+        steps: 100_000_000,
         solving: Solving {
             method,
             scaling,
@@ -38,6 +43,7 @@ fn ask(model: &Model, query: &str, choice: usize) {
         lists: [("l".into(), vec!["a".into(), "b".into()])].into(),
         ..Request::default()
     };
+    _ = model.select(query, &request);
     match model.ask_apart(query, &request) {
         Ok(_) => _ = model.explain(query, "b", &request),
         Err(error) => _ = error.report(),
@@ -51,15 +57,17 @@ fn query(bytes: &[u8]) {
             raw.add_edge(Split::Train, &edge[..1], &edge[1..2], &edge[2..]);
         }
         raw.add_edge(Split::Valid, "c", "t", "x");
+        let [edges, nodes] =
+            ["head,relation,tail,p\na,isa,b,1\nb,isa,c,\n", "id,name,kind,p\na,A,K,1\nb,B,K,\nx,X,L,2\n"];
+        raw.read_edges(Input::new("e", edges.as_bytes()).unwrap(), Split::Train, &EdgeOptions::default(), SILENT)
+            .unwrap();
+        raw.read_nodes(Input::new("n", nodes.as_bytes()).unwrap(), SILENT).unwrap();
         let options = TrainOptions { dim: Some(2), epochs: Some(2), ..TrainOptions::default() };
         Model::train(Graph::build(raw, &GraphOptions::default(), SILENT).unwrap(), &options, SILENT).unwrap()
     });
     let (Ok(text), graph) = (str::from_utf8(bytes), MODEL.graph()) else { return };
     _ = (complete(graph, text), outline(text, graph), graph.search(text, None, &[], 3));
-    // Nested cycles take their seconds by design, which would leave the fuzzer none.
-    if text.matches('?').count() <= 12 {
-        ask(&MODEL, text, bytes.len());
-    }
+    ask(&MODEL, text, bytes.len());
     let shape = [Shape { name: String::new(), template: text.into() }];
     if Sampler::check(graph, &shape).is_ok() && bytes.len().is_multiple_of(64) && text.matches('?').count() <= 8 {
         _ = Sampler::new(graph, &SampleOptions { count: 1, ..SampleOptions::default() })

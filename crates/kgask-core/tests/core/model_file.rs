@@ -30,7 +30,7 @@ fn a_saved_model_answers_the_same_and_saves_the_same() {
     let saved = bytes(&PHARMACOLOGY);
     let (opened, query) =
         (open(&saved).unwrap(), r#"?x : targets(?x, ?p), associated_with(?p, "asthma"), not causes(?x, "nausea")"#);
-    let request = Request { top: 50, ..Request::default() };
+    let request = Request { top: Some(50), ..Request::default() };
     assert_eq!(opened.ask(query, &request).unwrap(), PHARMACOLOGY.ask(query, &request).unwrap());
     assert!(bytes(&opened) == saved);
     assert_eq!(

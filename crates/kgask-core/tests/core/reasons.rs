@@ -14,7 +14,7 @@ use rand::{Rng, SeedableRng};
 use crate::{PHARMACOLOGY, pharmacology, quick, triple};
 
 fn novel(top: usize, reasons: usize) -> Request {
-    Request { top, reasons: Some(reasons), filter: Filter::Novel, ..Request::default() }
+    Request { top: Some(top), reasons: Some(reasons), filter: Filter::Novel, ..Request::default() }
 }
 
 fn predicted_edges(result: &Answers) -> impl Iterator<Item = &Edge> {
@@ -145,7 +145,7 @@ fn reasons_read_as_sentences_and_a_batch_has_none() {
     assert!(text.contains("because it shares a drug class with a drug that targets CFTR (3 paths, odds × "), "{text}");
     assert!(text.contains("): tezacaftor -in_class-> CFTR modulator <-in_class- "));
     assert!(text.contains("it rests on the vectors alone; the nearest known edges: "));
-    let cell = present::answer_row(&result.answers[0]).pop();
+    let cell = present::AnswerTable::default().rows(&result).unwrap()[0].pop();
     assert!(
         matches!(cell, Some(kgask_core::sheet::Cell::Text(text)) if text.starts_with("targets(tezacaftor, CFTR): because"))
     );

@@ -14,11 +14,11 @@ use rand::{Rng, SeedableRng};
 use crate::brute_force::{Formula, Term, Truths, VARIABLES};
 use crate::{cases, quick};
 
-const SMALL: u32 = 11;
+pub const SMALL: u32 = 11;
 const LARGE: u32 = 90;
 
 /// Within a relative tolerance. A `not` subtracts from 1, which also leaves an error in the last digits of 1.
-fn is_close(found: f32, expected: f32, has_not: bool) -> bool {
+pub fn is_close(found: f32, expected: f32, has_not: bool) -> bool {
     (found - expected).abs() <= 3e-4 * expected + if has_not { 5e-7 } else { 1e-30 }
 }
 
@@ -55,14 +55,14 @@ fn random_model(seed: u64, entities: u32, edges: usize, budgets: Budgets) -> Tru
     Truths::new(Model::train(graph, &TrainOptions { budgets, ..quick() }, SILENT).unwrap())
 }
 
-static SMALL_MODELS: LazyLock<Vec<Truths>> = LazyLock::new(|| {
+pub static SMALL_MODELS: LazyLock<Vec<Truths>> = LazyLock::new(|| {
     (0..6).map(|seed| random_model(seed, SMALL, 10 + 6 * seed as usize, budgets(seed as usize % 4))).collect()
 });
 /// Calibrated, and large enough for several blocks of rows.
 static LARGE_MODELS: LazyLock<Vec<Truths>> =
     LazyLock::new(|| (0..4).map(|sort| random_model(9, LARGE, 500, budgets(sort))).collect());
 
-fn formulas(entities: u32, variables: usize) -> impl Strategy<Value = Formula> {
+pub fn formulas(entities: u32, variables: usize) -> impl Strategy<Value = Formula> {
     let term = prop_oneof![
         6 => (0..variables).prop_map(Term::Variable),
         2 => (0..entities).prop_map(|entity| Term::Entities(vec![entity])),
@@ -111,7 +111,7 @@ fn trees(entities: u32) -> impl Strategy<Value = Formula> {
     )
 }
 
-fn t_norms() -> impl Strategy<Value = TNorm> {
+pub fn t_norms() -> impl Strategy<Value = TNorm> {
     prop_oneof![2 => Just(TNorm::Product), 1 => Just(TNorm::Godel)]
 }
 
@@ -136,6 +136,10 @@ fn chains(entities: u32, variables: usize) -> impl Strategy<Value = Formula> {
 
 /// Random formulas have the mistakes that the language refuses. Any other refusal fails the test.
 fn ask(truths: &Truths, formula: &Formula, request: &Request) -> Result<Answers, TestCaseError> {
+    unless_mistaken(truths.model.ask(&formula.text(), request))
+}
+
+pub fn unless_mistaken<T>(result: kgask_core::Result<T>) -> Result<T, TestCaseError> {
     const MISTAKES: [&str; 7] = [
         "of kind",
         "leads from",
@@ -145,7 +149,7 @@ fn ask(truths: &Truths, formula: &Formula, request: &Request) -> Result<Answers,
         "never mentions",
         "no member of",
     ];
-    match truths.model.ask(&formula.text(), request) {
+    match result {
         Err(Error::Query { cause, .. }) if MISTAKES.iter().any(|it| cause.contains(it)) => {
             Err(TestCaseError::reject(cause))
         }
@@ -167,7 +171,7 @@ fn recomputed(proof: &Proof, t_norm: TNorm, negated: bool, leaf: &dyn Fn(&Edge, 
 }
 
 /// Each proof's score follows from the model's truths of its edges, or without those from the truths that it states.
-fn check_proofs(result: &Answers, t_norm: TNorm, truths: Option<&Truths>) -> Result<(), TestCaseError> {
+pub fn check_proofs(result: &Answers, t_norm: TNorm, truths: Option<&Truths>) -> Result<(), TestCaseError> {
     // An edge that `known` holds to the graph scores 0.
     let leaf =
         |edge: &Edge, negated| truths.filter(|_| edge.score > 0.0).map_or(edge.score, |it| it.of_edge(edge, negated));
@@ -185,9 +189,9 @@ fn check_proofs(result: &Answers, t_norm: TNorm, truths: Option<&Truths>) -> Res
     Ok(())
 }
 
-fn check_exact(truths: &Truths, formula: &Formula, t_norm: TNorm) -> Result<(), TestCaseError> {
+pub fn check_exact(truths: &Truths, formula: &Formula, t_norm: TNorm) -> Result<(), TestCaseError> {
     let request =
-        Request { top: 100, proofs: 2, solving: Solving { t_norm, ..Solving::default() }, ..Request::default() };
+        Request { top: Some(100), proofs: 2, solving: Solving { t_norm, ..Solving::default() }, ..Request::default() };
     let (all, text) = (ask(truths, formula, &request)?, formula.text());
     let (expected, known) = (truths.scores(formula, t_norm, false), truths.scores(formula, t_norm, true));
     prop_assert!(all.exact && all.answers.is_sorted_by(|a, b| a.score >= b.score), "{text}");
@@ -202,7 +206,7 @@ fn check_exact(truths: &Truths, formula: &Formula, t_norm: TNorm) -> Result<(), 
     check_proofs(&all, t_norm, Some(truths))?;
 
     for filter in [Filter::All, Filter::Known, Filter::Novel] {
-        let top = ask(truths, formula, &Request { top: 3, filter, ..request.clone() })?;
+        let top = ask(truths, formula, &Request { top: Some(3), filter, ..request.clone() })?;
         let kept: Vec<_> = all
             .answers
             .iter()
@@ -232,8 +236,8 @@ fn check_exhausted(truths: &Truths, formula: &Formula, steps: u64) -> Result<(),
     let (expected, known) =
         (truths.scores(formula, TNorm::Product, false), truths.scores(formula, TNorm::Product, true));
     let (text, has_not) = (formula.text(), formula.has_not());
-    let [few, many] =
-        [3, 100].map(|top| ask(truths, formula, &Request { top, steps, reasons: Some(0), ..Request::default() }));
+    let [few, many] = [3, 100]
+        .map(|top| ask(truths, formula, &Request { top: Some(top), steps, reasons: Some(0), ..Request::default() }));
     let (few, many) = (few?, many?);
     for answer in &many.answers {
         let entity: usize = answer.entity.id[1..].parse().unwrap();
@@ -257,8 +261,9 @@ fn check_exhausted(truths: &Truths, formula: &Formula, steps: u64) -> Result<(),
 #[test]
 fn a_small_budget_keeps_the_last_complete_round() {
     let (model, query) = (&LARGE_MODELS[3].model, "?x : r0(?x, ?a), r1(?a, ?b), r0(?x, ?b), r2(?x, \"e088\")");
-    let with =
-        |steps| model.ask(query, &Request { top: 100, filter: Filter::Novel, steps, ..Request::default() }).unwrap();
+    let with = |steps| {
+        model.ask(query, &Request { top: Some(100), filter: Filter::Novel, steps, ..Request::default() }).unwrap()
+    };
     let whole = with(u64::MAX);
     let cut =
         (10..40).map(|power| with(1 << power)).filter(|cut| cut.complete_above.is_some() && !cut.answers.is_empty());
@@ -274,7 +279,8 @@ fn a_small_budget_keeps_the_last_complete_round() {
 fn further_proofs_are_the_next_best_and_cost_about_the_same_each() {
     let (truths, query) = (&LARGE_MODELS[0], "?x : r1(\"e005\", ?a), r0(?a, ?b), r1(?b, ?x)");
     // Trying all combinations of the best 100 at each hop would take a thousand times this.
-    let request = Request { top: 1, proofs: 100, filter: Filter::Novel, steps: 200_000_000, ..Request::default() };
+    let request =
+        Request { top: Some(1), proofs: 100, filter: Filter::Novel, steps: 200_000_000, ..Request::default() };
     let answer = truths.model.ask(query, &request).unwrap().answers.remove(0);
     let graph = truths.model.graph();
     let truth = |head, relation, tail| {
@@ -348,14 +354,14 @@ proptest! {
 
     #[test]
     fn a_beam_of_all_entities_equals_exact(model in 0..4_usize, formula in trees(LARGE), t_norm in t_norms()) {
-        let with = |method, beam| ask(&LARGE_MODELS[model], &formula, &Request { top: 20, solving: Solving { method, beam, t_norm, ..Solving::default() }, ..Request::default() });
+        let with = |method, beam| ask(&LARGE_MODELS[model], &formula, &Request { top: Some(20), solving: Solving { method, beam, t_norm, ..Solving::default() }, ..Request::default() });
         prop_assert_eq!(with(Method::Beam, LARGE as usize)?, with(Method::Exact, 1)?);
     }
 
     #[test]
     fn a_narrow_beam_has_the_same_top_however_many_are_asked_for(model in 0..4_usize, formula in trees(LARGE)) {
         let top = |top| {
-            let request = Request { top, filter: Filter::Novel, solving: Solving { method: Method::Beam, beam: 5, ..Solving::default() }, ..Request::default() };
+            let request = Request { top: Some(top), filter: Filter::Novel, solving: Solving { method: Method::Beam, beam: 5, ..Solving::default() }, ..Request::default() };
             ask(&LARGE_MODELS[model], &formula, &request).map(|result| result.answers.into_iter().take(3).map(|answer| (answer.entity.id, answer.score)).collect::<Vec<_>>())
         };
         prop_assert_eq!(top(3)?, top(100)?);

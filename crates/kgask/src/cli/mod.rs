@@ -1,9 +1,11 @@
 //! The command line. The doc comments are the help.
 
+mod asking;
 mod experiments;
 
 use std::path::PathBuf;
 
+pub use asking::{Ask, Describe, Lists, MethodOptions, Paths, QueryValues, Select, Similar};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use experiments::{Report, Sample, SplitEdges, Study};
@@ -12,7 +14,6 @@ use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::fetch::DATASETS;
 use kgask_core::graph::{Condition, Split};
 use kgask_core::rank;
-use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
 use kgask_core::train::{Effort, Recipe};
 
 use crate::output::Format;
@@ -39,6 +40,14 @@ pub enum Command {
     Train(Train),
     /// Answer a query, with proofs
     Ask(Ask),
+    /// List all known answers to a query, as a database would: no predictions, and no proofs
+    Select(Select),
+    /// Show what the graph holds about an entity, and its likeliest missing edges
+    Describe(Describe),
+    /// Show how two entities are connected
+    Paths(Paths),
+    /// List the entities that are most like one, and what they share with it
+    Similar(Similar),
     /// Open a page for asking questions, with a JSON API behind it
     Serve(Serve),
     /// Measure a model on its held-out edges
@@ -195,65 +204,6 @@ pub struct Train {
 }
 
 #[derive(Args)]
-pub struct MethodOptions {
-    /// A file of ids or names, one to a line, that the query calls $NAME; may be repeated
-    #[arg(long, value_name = "NAME=FILE", value_parser = named_file)]
-    pub list: Vec<(String, PathBuf)>,
-    /// The solver
-    #[arg(long, value_enum, default_value_t, help_heading = "Method")]
-    pub method: Method,
-    /// With `--method beam`, the entities kept for each variable
-    #[arg(long, value_name = "K", default_value_t = Solving::default().beam, help_heading = "Method")]
-    pub beam: usize,
-    /// How `and` and `or` combine scores
-    #[arg(long, value_enum, default_value_t, help_heading = "Method")]
-    pub t_norm: TNorm,
-    /// With `--method beam`, how scores become truths
-    #[arg(long, value_enum, default_value_t, help_heading = "Method")]
-    pub scaling: Scaling,
-}
-
-#[derive(Args)]
-#[command(
-    after_help = "Example:\n  kgask ask model.kgask '?drug : targets(?drug, ?p), associated_with(?p, \"asthma\"), not causes(?drug, \"nausea\")'"
-)]
-pub struct Ask {
-    /// A file that `kgask train` wrote
-    pub model: PathBuf,
-    /// The query, in single quotes; without one, a prompt opens
-    pub query: Option<String>,
-    /// Answer a file with one {"query": …} to a line, and print one JSON line for each
-    #[arg(long, value_name = "FILE", conflicts_with = "query")]
-    pub queries: Option<PathBuf>,
-    /// How many answers to give
-    #[arg(long, value_name = "N", default_value_t = Request::default().top)]
-    pub top: usize,
-    /// Only answers that need a predicted edge
-    #[arg(long, conflicts_with = "known")]
-    pub novel: bool,
-    /// Only answers that hold on the given edges alone
-    #[arg(long)]
-    pub known: bool,
-    /// How many proofs to give for each answer
-    #[arg(long, value_name = "N", default_value_t = Request::default().proofs)]
-    pub proofs: usize,
-    /// How many reasons to give for each predicted edge [default: 3, or 0 with --queries]
-    #[arg(long, value_name = "N")]
-    pub reasons: Option<usize>,
-    /// What to order answers by
-    #[arg(long, value_enum, default_value_t)]
-    pub rank_by: RankBy,
-    /// Show where this one entity ranks, and why
-    #[arg(long, value_name = "ENTITY", requires = "query")]
-    pub explain: Option<String>,
-    /// [default: table, or json with --queries]
-    #[arg(long, value_enum)]
-    pub format: Option<Format>,
-    #[command(flatten)]
-    pub method: MethodOptions,
-}
-
-#[derive(Args)]
 pub struct Eval {
     /// A file that `kgask train` wrote
     pub model: PathBuf,
@@ -280,6 +230,8 @@ pub struct Eval {
     pub device: DeviceChoice,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    #[command(flatten)]
+    pub lists: Lists,
     #[command(flatten)]
     pub method: MethodOptions,
 }
@@ -393,9 +345,4 @@ pub struct Fetch {
     /// After this long with no data, go on from there over a new connection
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
     pub timeout: u16,
-}
-
-fn named_file(text: &str) -> Result<(String, PathBuf), String> {
-    let (name, file) = text.split_once('=').ok_or("write it as NAME=FILE")?;
-    Ok((name.trim_start_matches('$').into(), file.into()))
 }

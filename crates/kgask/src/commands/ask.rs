@@ -1,17 +1,18 @@
 use std::io::Write;
 use std::path::Path;
 
-use kgask_core::Model;
 use kgask_core::control::{Observer, grouped};
-use kgask_core::present::{self, ANSWER_COLUMNS, answer_row};
-use kgask_core::read::Input;
+use kgask_core::present::{self, AnswerTable};
+use kgask_core::query::translate;
+use kgask_core::read::{Input, read_list};
 use kgask_core::solve::{Answers, Filter, Request};
+use kgask_core::{Error, Model};
 
 use super::{prompt, report_bad_lines};
-use crate::Outcome;
 use crate::cli::Ask;
 use crate::console::Console;
 use crate::output::{self, Format, row};
+use crate::{Failure, Outcome};
 
 pub fn run(args: Ask, console: &Console) -> Outcome {
     let filter = match (args.known, args.novel) {
@@ -19,16 +20,16 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         (_, true) => Filter::Novel,
         _ => Filter::All,
     };
-    let (solving, lists) = (args.method.solving(), args.method.lists()?);
+    let background = args.background.map(|path| read_list(Input::open(&path)?)).transpose()?;
     let request = Request {
         top: args.top,
         proofs: args.proofs,
         reasons: args.reasons,
         filter,
         rank_by: args.rank_by,
-        solving,
-        lists,
-        ..Request::default()
+        solving: args.method.solving(),
+        background,
+        ..args.values.request()?
     };
     request.check()?;
     let model = if args.query.is_some() { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
@@ -37,6 +38,7 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
     }
     let asker = Asker { model: &model, request, format: args.format.unwrap_or_default(), console };
     match (&args.query, &args.queries, &args.explain) {
+        (Some(query), _, _) if args.show_query => asker.show(query),
         (Some(query), _, Some(entity)) => asker.explain(query, entity),
         (Some(query), _, None) => asker.ask(query),
         (None, Some(path), _) => asker.batch(path, args.format.unwrap_or(Format::Json)),
@@ -59,14 +61,18 @@ impl Asker<'_> {
             }
             (_, filter) => vec![(filter, self.model.ask(query, &self.request)?)],
         };
-        let titled = sections.into_iter().map(|(filter, result)| match filter {
-            Filter::Known if result.known_count > result.answers.len() => {
-                (format!("Known answers ({} in all)", grouped(result.known_count)), result)
-            }
-            Filter::Known => ("Known answers".into(), result),
-            _ => ("Predicted answers".into(), result),
-        });
-        self.print(&titled.collect::<Vec<_>>())
+        let titled = sections.into_iter().map(|(section, result)| (present::title(section, &result), result));
+        // Only known answers are counted.
+        let mut titled: Vec<_> = titled.collect();
+        if titled[0].1.columns.iter().any(|column| column.count.is_some()) {
+            titled.truncate(1);
+        }
+        self.print(&titled)
+    }
+
+    pub fn show(&self, query: &str) -> Outcome {
+        let translation = translate(query, self.model.graph(), &self.request.lists, &self.request.parameters)?;
+        Ok(writeln!(std::io::stdout(), "{translation}")?)
     }
 
     pub fn explain(&self, query: &str, entity: &str) -> Outcome {
@@ -92,11 +98,12 @@ impl Asker<'_> {
             }
         }
         if self.format != Format::Table {
+            let table = AnswerTable::new([first]);
             return Ok(output::print(
                 self.format,
                 first,
-                &ANSWER_COLUMNS.map(|column| column.0),
-                first.answers.iter().map(answer_row),
+                &table.headings(),
+                table.rows(first).map_err(Failure::Other)?,
             )?);
         }
         let mut out = output::stdout();
@@ -109,19 +116,22 @@ impl Asker<'_> {
 
     fn batch(&self, path: &Path, format: Format) -> Outcome {
         let (mut lines, mut failed) = (Input::open(path)?.lines(), 0);
-        let mut sheet = output::sheet(format, &[&["line"][..], &ANSWER_COLUMNS.map(|column| column.0)].concat())?;
-        while let batch @ [_, ..] = &self.model.ask_batch(&mut lines, &self.request)?[..] {
-            for line in batch {
-                if let Some(error) = &line.error {
-                    failed += 1;
-                    self.console.warn(error.clone());
-                }
-                let answers = line.answers.iter().flat_map(|result| &result.answers);
+        let mut batch = self.model.ask_batch(&mut lines, &self.request)?;
+        let table = AnswerTable::new(batch.iter().filter_map(|line| line.answers.as_ref()));
+        let mut sheet = output::sheet(format, &[vec!["line"], table.headings()].concat())?;
+        while !batch.is_empty() {
+            for line in &batch {
+                let mut error = line.error.clone();
                 sheet.write(line, || {
-                    answers.map(|answer| row![line.line].into_iter().chain(answer_row(answer)).collect())
+                    let rows = line.answers.as_ref().map_or(Ok(Vec::new()), |result| table.rows(result));
+                    let rows = rows.map_err(|cause| error = Some(Error::input(path, line.line, cause).to_string()));
+                    rows.unwrap_or_default().into_iter().map(|cells| [row![line.line], cells].concat())
                 })?;
+                failed += usize::from(error.is_some());
+                error.into_iter().for_each(|error| self.console.warn(error));
             }
             sheet.flush()?;
+            batch = self.model.ask_batch(&mut lines, &self.request)?;
         }
         sheet.finish()?;
         report_bad_lines(failed)

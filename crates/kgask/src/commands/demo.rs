@@ -60,7 +60,7 @@ pub fn run(args: Demo, console: &Console) -> Outcome {
         writeln!(io::stdout(), "\n== {question}\n   {query}\n")?;
         Asker {
             model: &model,
-            request: Request { top, reasons: Some(1), ..Request::default() },
+            request: Request { top: Some(top), reasons: Some(1), ..Request::default() },
             format: Format::Table,
             console,
         }

@@ -29,7 +29,7 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
             split: args.split,
             solving: args.method.solving(),
             candidates: args.candidates,
-            lists: args.method.lists()?,
+            lists: args.lists.read()?,
         };
         let result = model.evaluate_queries(Input::open(path)?.lines(), &options, console)?;
         console.clear();

@@ -4,6 +4,7 @@ mod ask;
 mod convert;
 mod demo;
 mod eval;
+mod explore;
 mod export;
 mod fetch;
 mod inspect;
@@ -12,6 +13,7 @@ mod sample;
 mod schema;
 mod score;
 mod search;
+mod select;
 mod serve;
 mod split;
 mod study;
@@ -25,9 +27,9 @@ use kgask_core::control::counted;
 use kgask_core::graph::{Condition, Graph};
 use kgask_core::query::EntityLists;
 use kgask_core::read::{EdgeOptions, Input, Kept, Sources, read_list};
-use kgask_core::solve::Solving;
+use kgask_core::solve::{Request, Solving};
 
-use crate::cli::{Cli, Command, GraphFiles, MethodOptions, Reading};
+use crate::cli::{Cli, Command, GraphFiles, Lists, MethodOptions, QueryValues, Reading};
 use crate::console::Console;
 use crate::server::Served;
 use crate::{Failure, Outcome};
@@ -38,6 +40,22 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Serve(args) => serve::run(args.listen, || Ok(Served::following(args.model, console.fork())?), console),
         Command::Train(args) => train::run(args, console),
         Command::Ask(args) => ask::run(args, console),
+        Command::Select(args) => select::run(args, console),
+        Command::Describe(args) => explore::print(
+            &Model::load_mapped(&args.model)?.describe(&args.entity, &explore::extent(args.top))?,
+            args.format,
+            console,
+        ),
+        Command::Paths(args) => explore::print(
+            &Model::load_mapped(&args.model)?.paths(&args.start, &args.end, &explore::extent(args.top))?,
+            args.format,
+            console,
+        ),
+        Command::Similar(args) => explore::print(
+            &Model::load_mapped(&args.model)?.similar(&args.entity, &explore::extent(args.top))?,
+            args.format,
+            console,
+        ),
         Command::Eval(args) => eval::run(args, console),
         Command::Score(args) => score::run(args, console),
         Command::Search(args) => search::run(
@@ -98,8 +116,21 @@ impl MethodOptions {
     fn solving(&self) -> Solving {
         Solving { method: self.method, beam: self.beam, t_norm: self.t_norm, scaling: self.scaling }
     }
+}
 
-    fn lists(&self) -> kgask_core::Result<EntityLists> {
+impl QueryValues {
+    /// A request with these values, and nothing else unusual.
+    fn request(&self) -> kgask_core::Result<Request> {
+        Ok(Request {
+            lists: self.lists.read()?,
+            parameters: self.param.iter().cloned().collect(),
+            ..Request::default()
+        })
+    }
+}
+
+impl Lists {
+    fn read(&self) -> kgask_core::Result<EntityLists> {
         let mut lists = EntityLists::new();
         for (name, path) in &self.list {
             lists.entry(name.clone()).or_default().extend(read_list(Input::open(path)?)?);

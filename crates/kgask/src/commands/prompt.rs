@@ -2,23 +2,28 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use clap::ValueEnum;
+use kgask_core::explore::Extent;
 use kgask_core::graph::Graph;
 use kgask_core::query::{complete, quote_entity, quote_relation};
-use kgask_core::solve::Filter;
+use kgask_core::solve::{Filter, Request};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter, Validator};
 
 use super::ask::Asker;
-use super::{report_bad_lines, schema, search};
+use super::{explore, report_bad_lines, schema, search};
 use crate::{Failure, Outcome};
 
 const HISTORY_FILE: &str = ".kgask_history";
 const HELP: &str = "Tab completes relations and names; Ctrl-D ends. Besides queries:
   :schema           the relations          :search TEXT      find an entity
   :why ENTITY       explain the last query's verdict on an entity
-  :top N            answers to give        :proofs N         proofs for each
+  :describe ENTITY  its edges              :similar ENTITY   its nearest
+  :paths A, B       what connects them     :show             the last query's translation
+  :top N|all        answers to give        :proofs N         proofs for each
   :reasons N        reasons for each predicted edge
+  :rank-by ORDER    best-proof, all-proofs, lift or enrichment
   :novel :known :all   which answers to give";
 
 #[derive(Helper, Highlighter, Hinter, Validator)]
@@ -80,14 +85,23 @@ fn obey(asker: &mut Asker, line: &str, last_query: &mut Option<String>) -> Outco
             .filter(|&number| number > 0)
             .ok_or_else(|| Failure::Other(format!("{word} takes a number, from 1")))
     };
+    let Asker { model, format, console, request: Request { top, .. } } = *asker;
+    let extent = |usual: usize| explore::extent(top.unwrap_or(usual));
+    let asked = || last_query.as_deref().ok_or_else(|| Failure::Other("ask a query first".into()));
     match word {
         "" => {}
         ":schema" => schema::run(asker.model, crate::cli::USUAL_PATHS, asker.format)?,
-        ":search" => search::run(asker.model, rest, None, asker.request.top, asker.format)?,
-        ":why" => {
-            asker.explain(last_query.as_deref().ok_or_else(|| Failure::Other("ask a query first".into()))?, rest)?
+        ":search" => search::run(model, rest, None, extent(Extent::USUAL).top, format)?,
+        ":describe" => explore::print(&model.describe(rest, &extent(Extent::USUAL_IN_DESCRIPTION))?, format, console)?,
+        ":similar" => explore::print(&model.similar(rest, &extent(Extent::USUAL))?, format, console)?,
+        ":paths" => {
+            let [start, end] = two_names(&line[word.len()..])?;
+            explore::print(&model.paths(&start, &end, &extent(Extent::USUAL))?, format, console)?
         }
-        ":top" => asker.request.top = number()?,
+        ":why" => asker.explain(asked()?, rest)?,
+        ":show" => asker.show(asked()?)?,
+        ":top" => asker.request.top = Some(if rest == "all" { Request::ALL } else { number()? }),
+        ":rank-by" => asker.request.rank_by = ValueEnum::from_str(rest, true).map_err(Failure::Other)?,
         ":proofs" => asker.request.proofs = number()?,
         ":reasons" => asker.request.reasons = Some(if rest == "0" { 0 } else { number()? }),
         ":novel" => asker.request.filter = Filter::Novel,
@@ -100,4 +114,13 @@ fn obey(asker: &mut Asker, line: &str, last_query: &mut Option<String>) -> Outco
         }
     }
     Ok(())
+}
+
+/// A name with a comma in it needs double quotes.
+fn two_names(text: &str) -> Result<[String; 2], Failure> {
+    let plain = text.split(',').map(|name| name.trim().trim_matches('"').into()).collect::<Vec<String>>();
+    let names = serde_json::from_str(&format!("[{text}]")).ok().or_else(|| plain.try_into().ok());
+    names.ok_or_else(|| {
+        Failure::Other(r#"write two entities with a comma between them, as in :paths "aspirin", "asthma""#.into())
+    })
 }

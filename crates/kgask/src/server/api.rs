@@ -3,40 +3,36 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use axum::body::to_bytes;
-use axum::extract::{Query, Request as HttpRequest, State};
-use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, StatusCode};
-use axum::routing::{MethodFilter, get, on};
+use axum::routing::get;
 use axum::{Json, Router};
 use kgask_core::control::{Stop, Stoppable};
 use kgask_core::examples::{Example, examples};
+use kgask_core::explore::{Connection, Description, Extent, Similar};
 use kgask_core::graph::{Directed, Graph, Match, Matched};
 use kgask_core::model::Schema;
-use kgask_core::present::{ANSWER_COLUMNS, answer_row};
+use kgask_core::present::AnswerTable;
 use kgask_core::query::{self, Outline};
 use kgask_core::rank::Metrics;
 use kgask_core::read::{EdgeRows, Frame, Input};
 use kgask_core::sheet::{Format, Sheet};
 use kgask_core::solve::{Answers, Request, ScoredTriple};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::App;
 use super::failure::Refusal;
-use super::openapi::Document;
+use super::routes::{Api, Reply};
 use super::served::Current;
-use super::{App, PATIENCE};
 
-const BODY_BYTES: usize = 1 << 20;
 const QUERY_BYTES: usize = 1 << 15;
 const SEARCH_BYTES: usize = 500;
 const TOP: usize = 1000;
 const PROOFS_IN_ALL: usize = 5000;
 const BEAM: usize = 1024;
 const ROWS: usize = 20_000;
-
-type Reply<T> = Result<T, Refusal>;
+const BACKGROUND: usize = 100_000;
+const SELECTED_ROWS: usize = 200_000;
 
 fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
     if count > most { Err(Refusal::over_limit(what, most)) } else { Ok(()) }
@@ -63,11 +59,13 @@ impl Question {
             return Err(Refusal::new(StatusCode::BAD_REQUEST, format!("there is no option {name:?}")));
         }
         at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
-        at_most(request.top, TOP, "answers")?;
-        at_most(request.top.saturating_mul(request.proofs), PROOFS_IN_ALL, "proofs in all")?;
+        let top = request.top.filter(|&top| top != Request::ALL).unwrap_or(Request::USUAL_TOP);
+        at_most(top, TOP, "answers")?;
+        at_most(top.saturating_mul(request.proofs), PROOFS_IN_ALL, "proofs in all")?;
+        at_most(request.background.as_ref().map_or(0, Vec::len), BACKGROUND, "members of a background")?;
         at_most(request.solving.beam, BEAM, "entities in a beam")?;
         at_most(request.lists.values().map(Vec::len).sum(), ROWS, "members of lists")?;
-        Ok((query, Request { stop, ..request }))
+        Ok((query, Request { stop, most_rows: TOP.min(PROOFS_IN_ALL / request.proofs.max(1)), ..request }))
     }
 }
 
@@ -89,12 +87,90 @@ struct Apart {
 fn ask_apart(current: &Current, question: Question, stop: Stop) -> Reply<Apart> {
     let (query, request) = question.checked(stop)?;
     let ([known, predicted], mut csv) = (current.model.ask_apart(&query, &request)?, Vec::new());
-    let written = Sheet::new(&mut csv, Format::Csv, &ANSWER_COLUMNS.map(|column| column.0)).and_then(|mut sheet| {
-        sheet.write(&(), || predicted.answers.iter().chain(&known.answers).map(answer_row))?;
+    let table = AnswerTable::new([&known, &predicted]);
+    let written = Sheet::new(&mut csv, Format::Csv, &table.headings()).and_then(|mut sheet| {
+        let lists = if known.totals.is_empty() { &[&predicted, &known][..] } else { &[&known] };
+        sheet.write(&(), || lists.iter().flat_map(|list| table.rows(list).expect("it has room for both")))?;
         sheet.finish()
     });
     written.expect("writing to memory does not fail");
     Ok(Apart { known, predicted, csv: String::from_utf8_lossy(&csv).into() })
+}
+
+/// A query with the values that it mentions.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Statement {
+    /// In kgask's own language, Cypher or SPARQL.
+    query: String,
+    /// The ids or names that each `$name` stands for.
+    #[serde(default)]
+    lists: query::EntityLists,
+    /// The values of Cypher's parameters.
+    #[serde(default)]
+    parameters: query::Parameters,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Rows {
+    /// The heading of each column.
+    columns: Vec<String>,
+    /// An entity is given by its id.
+    rows: Vec<Vec<serde_json::Value>>,
+    /// What looks like a mistake in the query or its lists.
+    warnings: Vec<String>,
+}
+
+fn select(current: &Current, Statement { query, lists, parameters }: Statement, stop: Stop) -> Reply<Rows> {
+    let request = Request { lists, parameters, ..Request::default() };
+    let (query, request) = Question { query, request, others: BTreeMap::new() }.checked(stop)?;
+    let selection = current.model.select(&query, &Request { most_rows: SELECTED_ROWS, ..request })?;
+    Ok(Rows {
+        columns: selection.headings().into_iter().map(String::from).collect(),
+        rows: selection.rows().map(|row| row.map(|datum| serde_json::json!(datum)).collect()).collect(),
+        warnings: selection.warnings().into(),
+    })
+}
+
+fn translate(current: &Current, Statement { query, lists, parameters }: Statement, _: Stop) -> Reply<Text> {
+    at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
+    Ok(Text { query: query::translate(&query, current.model.graph(), &lists, &parameters)? })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Subject {
+    /// Its id or name.
+    entity: String,
+    /// The entries of each list: by default 5 in a description, and else 10.
+    top: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Ends {
+    /// The id or name of the entity to start from.
+    start: String,
+    /// That of the entity to reach.
+    end: String,
+    /// How many types of path to give; 10 by default.
+    top: Option<usize>,
+}
+
+fn extent(top: Option<usize>, usual: usize, stop: Stop) -> Reply<Extent> {
+    at_most(top.unwrap_or(usual), TOP, "entries").map(|()| Extent::new(top.unwrap_or(usual), stop))
+}
+
+fn describe(current: &Current, Subject { entity, top }: Subject, stop: Stop) -> Reply<Description> {
+    Ok(current.model.describe(&entity, &extent(top, Extent::USUAL_IN_DESCRIPTION, stop)?)?)
+}
+
+fn similar(current: &Current, Subject { entity, top }: Subject, stop: Stop) -> Reply<Similar> {
+    Ok(current.model.similar(&entity, &extent(top, Extent::USUAL, stop)?)?)
+}
+
+fn paths(current: &Current, Ends { start, end, top }: Ends, stop: Stop) -> Reply<Connection> {
+    Ok(current.model.paths(&start, &end, &extent(top, Extent::USUAL, stop)?)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -184,7 +260,7 @@ fn match_list(current: &Current, List { texts, head_of, tail_of }: List, _: Stop
     Ok(Members { members: graph.match_all(&texts, &place(graph, head_of, tail_of)?) })
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Text {
     /// A query; for a completion, its text up to the cursor.
@@ -237,53 +313,6 @@ fn accuracy(current: &Current, _: Nothing, stop: Stop) -> Reply<Accuracy> {
     Ok(Accuracy { relations: current.accuracy.get_or_init(|| relations).clone() })
 }
 
-/// The routes, and their description.
-#[derive(Default)]
-struct Api {
-    router: Router<Arc<App>>,
-    document: Document,
-}
-
-impl Api {
-    /// A `GET` takes its input from the address, and a `POST` as JSON.
-    fn add<I, O>(mut self, method: Method, path: &str, summary: &str, call: fn(&Current, I, Stop) -> Reply<O>) -> Self
-    where
-        I: DeserializeOwned + JsonSchema + 'static,
-        O: Serialize + JsonSchema + 'static,
-    {
-        self.document.add::<I, O>(&method, path, summary);
-        let handle = move |State(app): State<Arc<App>>, request: HttpRequest| async move {
-            let (head, body) = request.into_parts();
-            let is_json =
-                head.headers.get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(b"application/json"));
-            if head.method == Method::POST && !is_json {
-                return Err(Refusal::new(
-                    StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                    "send JSON, with `Content-Type: application/json`",
-                ));
-            }
-            let body = (tokio::time::timeout(PATIENCE, to_bytes(body, BODY_BYTES)).await)
-                .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the request's body did not come"))?
-                .map_err(|_| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "a request may have 1 MiB at most"))?;
-            let current = app.served.current();
-            let work = move |stop| {
-                let input = match head.method {
-                    Method::POST => {
-                        serde_json::from_slice(&body).map_err(|cause| format!("cannot read the request: {cause}"))
-                    }
-                    _ => Query::try_from_uri(&head.uri).map(|Query(input)| input).map_err(|cause| cause.body_text()),
-                };
-                let output =
-                    call(&current, input.map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?, stop)?;
-                Ok(axum::response::IntoResponse::into_response(Json(output)))
-            };
-            app.workers.run(work).await
-        };
-        let filter = if method == Method::POST { MethodFilter::POST } else { MethodFilter::GET };
-        Self { router: self.router.route(path, on(filter, handle)), ..self }
-    }
-}
-
 pub fn router() -> Router<Arc<App>> {
     let Api { router, document } = Api::default()
         .add(Method::POST, "/api/ask", "The best answers to a query, with their proofs", ask)
@@ -294,6 +323,11 @@ pub fn router() -> Router<Arc<App>> {
             ask_apart,
         )
         .add(Method::POST, "/api/explain", "Where one entity ranks, and why; rank 0 if it is no answer", explain)
+        .add(Method::POST, "/api/select", "All known answers to a query as rows, with no proofs", select)
+        .add(Method::POST, "/api/translate", "A query in kgask's own language", translate)
+        .add(Method::GET, "/api/describe", "An entity's known edges, and its likeliest missing ones", describe)
+        .add(Method::GET, "/api/similar", "The entities that are most like one", similar)
+        .add(Method::GET, "/api/paths", "How two entities are connected", paths)
         .add(Method::POST, "/api/score", "The probability of each triple", score)
         .add(Method::GET, "/api/search", "Entities by name", search)
         .add(Method::POST, "/api/match", "What each member of a list stands for", match_list)

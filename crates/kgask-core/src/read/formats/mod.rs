@@ -15,6 +15,7 @@ mod tabbed;
 mod workbook;
 
 pub use frame::Frame;
+pub(crate) use rdf::{BASE as RDF_BASE, NAMES as RDF_NAMES};
 
 use super::columns::Wanted;
 use super::input::{Container, Input};

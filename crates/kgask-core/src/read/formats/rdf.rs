@@ -16,9 +16,9 @@ use crate::read::input::Input;
 use crate::read::record::{Record, Rows};
 
 /// Relative IRIs are resolved against this and then lose it again, so that ids do not depend on where a file lies.
-const BASE: &str = "relative:/";
+pub(crate) const BASE: &str = "relative:/";
 
-const NAMES: [&str; 5] = [
+pub(crate) const NAMES: [&str; 5] = [
     "http://www.w3.org/2000/01/rdf-schema#label",
     "http://www.w3.org/2004/02/skos/core#prefLabel",
     "https://w3id.org/biolink/vocab/name",

@@ -1,15 +1,15 @@
 //! From a solver's scores to an ordered list of explained answers.
 
+mod enrichment;
 mod order;
 mod other_way;
-mod prove;
 mod search;
 
 use self::order::Entry;
-use super::answer::{barely_above_degrees, find_hubs, mark_groups};
+use super::prove::{Prover, Remarks};
 use super::{
-    Answer, Answers, Budget, Evaluator, Filter, Method, Phase, Pool, Predicting, RankBy, Request, Settings, Solver,
-    show_score, solver,
+    Answer, Answers, Budget, Evaluator, Filter, Method, Phase, Pool, Predicting, Proof, RankBy, Request, Settings,
+    Solver, rows, show_score, solver,
 };
 use crate::calibrate::MOST_LIKELY;
 use crate::control::{Error, Result, Stop};
@@ -19,46 +19,55 @@ use crate::query::{Query, Var};
 
 /// Lift ranks at least this many of the likeliest answers. The least likely have great lifts by chance.
 const LIFTED: usize = 1000;
-const NARROW_IT: &str = "a narrower query, with more conditions or `known` before some, needs less";
+pub(super) const NARROW_IT: &str = "a narrower query, with more conditions or `known` before some, needs less";
 
 impl Model {
     /// Answers a query, treating every edge that the user gave as known.
     pub fn ask(&self, query: &str, request: &Request) -> Result<Answers> {
-        self.asking(query, request, |mut asking| asking.best(request.filter))
+        Ok(self.lists(query, request, &[request.filter])?.remove(0))
     }
 
     /// The best known answers and the best of the others, whatever the request's filter. In one list, hundreds of known
     /// answers would hide every prediction.
     pub fn ask_apart(&self, query: &str, request: &Request) -> Result<[Answers; 2]> {
-        self.asking(query, request, |mut asking| Ok([asking.best(Filter::Known)?, asking.best(Filter::Novel)?]))
+        Ok(self.lists(query, request, &[Filter::Known, Filter::Novel])?.try_into().expect("there are two filters"))
     }
 
     /// The one answer `entity`, with its rank among the known answers or among the predicted ones, however low that is.
     ///
     /// An entity that scores 0, or that the request's filter leaves out, has rank 0; its proof shows what fails.
     pub fn explain(&self, query: &str, entity: &str, request: &Request) -> Result<Answers> {
-        self.asking(query, request, |mut asking| {
-            let atoms = asking.query.formula.atoms();
-            let ends: Vec<_> = atoms.filter_map(|atom| Some(atom.toward(Var::ANSWER)?.1)).collect();
-            asking.explain(self.graph.find_entity(entity, &ends)?)
+        self.proving(query, request, |prover| {
+            prover.query.check_is_ranking("explaining one entity")?;
+            if request.rank_by == RankBy::Enrichment {
+                return Err(Error::setting(
+                    "--explain",
+                    "it cannot rank by enrichment; `--top all` lists every answer",
+                ));
+            }
+            let atoms = prover.query.formula.atoms();
+            let ends: Vec<_> =
+                atoms.filter_map(|atom| Some(atom.ends(atom.toward(Var::ANSWER)?.1))).flatten().collect();
+            Asking::new(prover).explain(self.graph.find_entity(entity, &ends)?)
         })
     }
 
-    fn asking<T>(&self, query: &str, request: &Request, work: impl FnOnce(Asking) -> Result<T>) -> Result<T> {
-        let query = &Query::parse(query, &self.graph, &request.lists)?;
-        request.check()?;
-        Stop::catch(|| {
-            let budget = &Budget::new(request.steps, Phase::KnownAnswers, &request.stop);
-            let mut exact = Evaluator::new(self.truth(), query, budget, Settings::KNOWN_ONLY);
-            let known = exact.all().entities();
-            let is_known_complete = !budget.was_cut();
-            exact.start_predicting(request.solving.t_norm);
-            let mut warnings = query.warnings.clone();
-            if is_known_complete {
-                warnings.extend(self.other_way(query, budget, &known));
+    /// A list for each filter.
+    fn lists(&self, query: &str, request: &Request, filters: &[Filter]) -> Result<Vec<Answers>> {
+        self.proving(query, request, |prover| {
+            if !prover.query.head.is_ranking() {
+                return rows::ask(prover, filters);
             }
-            work(Asking { model: self, query, request, budget, known, is_known_complete, exact, other: None, warnings })
+            let mut asking = Asking::new(prover);
+            let list = if request.rank_by == RankBy::Enrichment { Asking::enriched } else { Asking::best };
+            filters.iter().map(|&filter| list(&mut asking, filter)).collect()
         })
+    }
+
+    fn proving<T>(&self, query: &str, request: &Request, work: impl FnOnce(Prover) -> Result<T>) -> Result<T> {
+        let query = &request.read(query, &self.graph)?;
+        let budget = &Budget::new(request.steps, Phase::KnownAnswers, &request.stop);
+        Stop::catch(|| work(Prover { model: self, query, request, budget }))
     }
 }
 
@@ -74,8 +83,8 @@ struct Asking<'a> {
     exact: Evaluator<'a>,
     /// The solver of any other method, once it is needed.
     other: Option<Box<dyn Solver + 'a>>,
-    /// Those about the query itself.
-    warnings: Vec<String>,
+    /// The warning that known answers lie the other way along a relation.
+    other_way: Option<String>,
 }
 
 /// A list of answers in the making.
@@ -84,21 +93,30 @@ struct List {
     entries: Vec<Entry>,
     /// Whether one of the published methods, which know nothing of known edges, ranks and proves all of it.
     is_published: bool,
-    complete_above: Option<f32>,
-    /// How the budget or a cap has shaped it.
-    shortcomings: Vec<String>,
-    /// What its explanations lack.
-    notes: Vec<String>,
+    remarks: Remarks,
 }
 
 impl<'a> Asking<'a> {
+    fn new(Prover { model, query, request, budget }: Prover<'a>) -> Self {
+        let mut exact = Evaluator::new(model.truth(), query, budget, Settings::KNOWN_ONLY);
+        let known = exact.all().entities();
+        let is_known_complete = !budget.was_cut();
+        exact.start_predicting(request.solving.t_norm);
+        let other_way = if is_known_complete { model.other_way(query, budget, &known) } else { None };
+        Self { model, query, request, budget, known, is_known_complete, exact, other: None, other_way }
+    }
+
+    fn prover(&self) -> Prover<'a> {
+        Prover { model: self.model, query: self.query, request: self.request, budget: self.budget }
+    }
+
     fn best(&mut self, filter: Filter) -> Result<Answers> {
-        let top = self.request.top;
+        let top = self.request.most_answers(self.query);
         let searched = if self.request.rank_by == RankBy::Lift { top.max(LIFTED) } else { top };
         let mut list = self.search(filter, searched, 0.0)?;
-        if let Some(floor) = list.complete_above {
+        if let Some(floor) = list.remarks.complete_above {
             let floor = show_score(floor);
-            list.shortcomings.push(format!(
+            list.remarks.shortcomings.push(format!(
                 "the search reached its work limit: the list is complete above score {floor}; {NARROW_IT}"
             ));
         }
@@ -110,8 +128,7 @@ impl<'a> Asking<'a> {
             more_tied = 0;
         }
         list.entries.truncate(top);
-        let mut answers = self.prove(&mut list);
-        mark_groups(&mut answers);
+        let answers = self.prove(&mut list);
         Ok(self.finish(list, answers, more_tied))
     }
 
@@ -135,9 +152,10 @@ impl<'a> Asking<'a> {
         let own = place.map_or(own, |at| list.entries[at]);
         let tied = place.map_or(0, |at| list.entries[at + 1..].iter().filter(|it| it.merit == own.merit).count());
         let mut rank = place.map_or(0, |at| at + 1);
-        if place.is_none() && list.complete_above.is_some() {
+        if place.is_none() && list.remarks.complete_above.is_some() {
             rank = list.entries.len() + 1;
-            list.shortcomings
+            list.remarks
+                .shortcomings
                 .push(format!("the search reached its work limit, so the true rank may be lower; {NARROW_IT}"));
         }
         list.entries = vec![own];
@@ -196,17 +214,25 @@ impl<'a> Asking<'a> {
         Entry { entity, merit: f64::from(score), known, evidence: 0.0 }
     }
 
+    fn prove(&mut self, list: &mut List) -> Vec<Answer> {
+        let prover = self.prover();
+        prover.prove(list.entries.len(), &mut list.remarks, |at, proofs| {
+            let entry = &list.entries[at];
+            let answer = prover.answer(&[entry.entity], entry.known, self.proofs(entry, proofs, list.is_published)?);
+            Some(Answer { all_proofs: (prover.request.rank_by == RankBy::AllProofs).then_some(entry.merit), ..answer })
+        })
+    }
+
+    /// `None` if the budget has run out.
+    fn proofs(&mut self, entry: &Entry, count: usize, is_published: bool) -> Option<Vec<Proof>> {
+        self.prover().proofs(self.solver(entry.known, is_published), &[entry.entity], entry.merit, count)
+    }
+
     fn finish(&self, list: List, answers: Vec<Answer>, more_tied: usize) -> Answers {
-        Answers {
-            exact: list.shortcomings.is_empty() && self.other.as_ref().is_none_or(|other| other.is_exact()),
-            complete_above: list.complete_above,
-            calibrated: self.model.summary.calibrated && !list.is_published,
-            known_count: self.known.len(),
-            more_tied,
-            hubs: find_hubs(&self.model.graph, &answers),
-            warnings: [&self.warnings[..], &list.shortcomings, &list.notes].concat(),
-            caution: barely_above_degrees(&answers).filter(|_| answers.len() > 1),
-            answers,
-        }
+        let mut result = self.prover().finish(answers, list.remarks);
+        result.exact &= self.other.as_ref().is_none_or(|other| other.is_exact());
+        result.calibrated &= !list.is_published;
+        result.warnings.extend(self.other_way.clone());
+        Answers { known_count: self.known.len(), more_tied, ..result }
     }
 }

@@ -3,13 +3,13 @@
 use crate::control::counted;
 use crate::graph::{EntityId, RelationId};
 use crate::model::Model;
-use crate::query::{Query, quote_relation};
+use crate::query::{Atom, Query, quote_relation};
 use crate::solve::{Budget, Evaluator, Phase, Settings, Solver};
 
 impl Model {
     /// A warning if the known answers would differ were the query's relations that look symmetric declared so.
     pub(super) fn other_way(&self, query: &Query, budget: &Budget, known: &[EntityId]) -> Option<String> {
-        let mut relations: Vec<RelationId> = query.formula.atoms().map(|atom| atom.relation).collect();
+        let mut relations: Vec<RelationId> = query.formula.atoms().flat_map(Atom::relations).collect();
         relations.sort_unstable();
         relations.dedup();
         relations.retain(|&id| self.lacks_mirrors(id));

@@ -14,7 +14,7 @@ impl Asking<'_> {
         if !self.is_known_complete {
             let cause =
                 "the search for known answers reached its work limit: some may be missing, and none is predicted";
-            list.shortcomings.push(format!("{cause}; {NARROW_IT}"));
+            list.remarks.shortcomings.push(format!("{cause}; {NARROW_IT}"));
             // Any other entity could be a known answer that was not reached.
             if filter == Filter::Novel {
                 return Ok(list);
@@ -37,7 +37,7 @@ impl Asking<'_> {
             };
             let entry = |it: &Scored| Entry { entity: it.entity, merit: it.score.into(), known: true, evidence: 0.0 };
             list.entries.extend(found.scores.iter().map(entry));
-            list.complete_above = found.complete_above;
+            list.remarks.complete_above = found.complete_above;
             keep_top(&mut list.entries, top);
         }
         if filter != Filter::Known {
@@ -48,10 +48,11 @@ impl Asking<'_> {
             self.budget.begin(Phase::Predictions);
             let found = self.solver(false, list.is_published).best(top.saturating_sub(certain), pool, lowest);
             list.entries.extend(found.scores.iter().map(|it| self.entry(it.entity, it.score, list.is_published)));
-            list.complete_above = list.complete_above.into_iter().chain(found.complete_above).reduce(f32::max);
+            list.remarks.complete_above =
+                list.remarks.complete_above.into_iter().chain(found.complete_above).reduce(f32::max);
         }
         // A known answer is worth showing even where a prediction that was not reached might outrank it.
-        let floor = list.complete_above.map_or(0.0, f64::from);
+        let floor = list.remarks.complete_above.map_or(0.0, f64::from);
         list.entries.retain(|entry| entry.known || entry.merit > floor);
         Ok(list)
     }
@@ -72,9 +73,12 @@ impl Asking<'_> {
             }
         }
         if self.budget.was_cut() {
-            list.shortcomings.push(format!("summing reached its work limit, so the sums are too low; {NARROW_IT}"));
+            list.remarks
+                .shortcomings
+                .push(format!("summing reached its work limit, so the sums are too low; {NARROW_IT}"));
         } else if !evaluator.is_exact() {
-            list.shortcomings
+            list.remarks
+                .shortcomings
                 .push("the sums leave out predicted edges from the least likely values of a variable".into());
         }
     }
@@ -105,7 +109,9 @@ impl Asking<'_> {
                 true => f64::INFINITY,
                 false if let Some(proofs) = self.proofs(entry, 1, false) => proofs[0].lift().unwrap_or(1.0),
                 false => {
-                    list.shortcomings.push(format!("lifts reached their work limit after {} answers", lifted.len()));
+                    list.remarks
+                        .shortcomings
+                        .push(format!("lifts reached their work limit after {} answers", lifted.len()));
                     break;
                 }
             };

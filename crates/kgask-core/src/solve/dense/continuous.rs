@@ -199,7 +199,7 @@ impl Search<'_> {
                 op => pending.extend(op.inputs()),
             }
         }
-        let candidates = self.truth.graph.fitting(&[hop.directed.inverse()], &[]);
+        let candidates = self.truth.graph.fitting_at(hop.directed.inverse());
         self.truth.embedding().nearest(&self.vectors[var.0], &candidates).expect("every relation has an edge")
     }
 }

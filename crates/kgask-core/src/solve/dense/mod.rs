@@ -40,6 +40,7 @@ fn check_tree(plan: &Plan, method: &str) -> Result<()> {
             refuse(method, "it has a cycle, or links two variables by more than one plain atom")
         }
         Op::Any { .. } => refuse(method, "one of its conditions does not lead to the answer"),
+        Op::Walk(_) | Op::Best(_) => refuse(method, "it has a path, a choice of relations or a condition on edges"),
         Op::Hop(hop) if hop.atom.known => refuse(method, "it does not use the graph's edges, which `known` asks for"),
         _ => Ok(()),
     })

@@ -86,7 +86,7 @@ pub(super) fn raise(floors: &mut Vec<Floor>, reached: &Scores) {
 const LADDER: [f32; 13] = [MOST_LIKELY, 0.9, 0.7, 0.4, 0.2, 0.12, 0.06, 0.03, 0.015, 0.007, 0.003, 1e-3, 2e-4];
 
 /// The floor of the next round.
-pub(super) fn next_floor(floor: f32) -> f32 {
+pub(in crate::solve) fn next_floor(floor: f32) -> f32 {
     // On a sparse graph the tenth answer can score 1e-13, and a floor of 0 would score all pairs.
     let deep = [2e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16];
     LADDER.into_iter().chain(deep).find(|&lower| lower < floor).unwrap_or(0.0)

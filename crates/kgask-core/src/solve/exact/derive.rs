@@ -79,6 +79,11 @@ impl Evaluator<'_> {
             Op::Hop(hop) => self.derive_through(hop.var, hop.source, wanted, |this, values, floor| {
                 this.steps_into(hop, entity, values, floor)
             }),
+            Op::Walk(walk) => self.derive_through(walk.var, walk.source, wanted, |this, values, floor| {
+                let sources = this.sources_reaching(node, walk, entity, values).into_iter();
+                sources.filter(|source| source.score > floor).map(|source| Step { source, truth: 1.0 }).collect()
+            }),
+            Op::Best(parts) => self.derive_best(parts, entity, wanted),
             &Op::Branch { var, guide, body } => self.derive_branch(node, var, guide, body, entity, wanted),
             Op::Apart { vars, body } => {
                 let mut barred = wanted.barred.to_vec();
@@ -116,13 +121,36 @@ impl Evaluator<'_> {
         found
     }
 
+    /// Two hops through the same values make one proof, which shows the likelier edge.
+    fn derive_best(&mut self, hops: &[NodeId], entity: EntityId, wanted: Wanted) -> Vec<Derivation> {
+        // A hop that has nothing near the expected score would search down to the floor, so all try the guess first.
+        let mut floor = self.first_floor(wanted.guess, wanted.floor);
+        loop {
+            let (round, mut all) = (Wanted { floor, guess: floor, ..wanted }, Vec::new());
+            for &hop in hops {
+                all.extend(self.derive(hop, entity, round));
+            }
+            all.sort_by(|a, b| b.score.total_cmp(&a.score));
+            let mut found: Vec<Derivation> = Vec::new();
+            for derivation in all {
+                if found.iter().all(|better| better.bindings != derivation.bindings) {
+                    round.offer(&mut found, [derivation]);
+                }
+            }
+            if found.len() >= wanted.count || floor <= wanted.floor || !self.budget.affords(0) {
+                return found;
+            }
+            floor = next_floor(floor).max(wanted.floor);
+        }
+    }
+
     /// Through the values at `source`. `steps` gives those whose edge to the entity lifts it above a floor.
     fn derive_through(
         &mut self,
         var: Option<Var>,
         source: NodeId,
         wanted: Wanted,
-        steps: impl Fn(&Self, &Values, f32) -> Vec<Step>,
+        steps: impl Fn(&mut Self, &Values, f32) -> Vec<Step>,
     ) -> Vec<Derivation> {
         let mut floor = self.first_floor(wanted.guess, wanted.floor);
         loop {
@@ -130,7 +158,8 @@ impl Evaluator<'_> {
             if values.scores.len() <= 1 && values.floor <= wanted.floor {
                 floor = wanted.floor;
             }
-            let found = self.derive_steps(var, source, &steps(self, &values, floor), Wanted { floor, ..wanted });
+            let steps = steps(self, &values, floor);
+            let found = self.derive_steps(var, source, &steps, Wanted { floor, ..wanted });
             if found.len() >= wanted.count || floor <= wanted.floor || !self.budget.affords(0) {
                 return found;
             }

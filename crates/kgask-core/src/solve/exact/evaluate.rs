@@ -2,7 +2,7 @@
 
 use super::demand::{Demand, Floor, floors_at, next_floor, raise};
 use super::derive::Wanted;
-use super::memo::Witness;
+use super::memo::{Values, Witness};
 use super::spread::Spread;
 use super::{Evaluator, Predicting};
 use crate::graph::EntityId;
@@ -22,6 +22,10 @@ impl Evaluator<'_> {
             return Scores::default();
         }
         let scores = match self.plan.op(node) {
+            _ if self.is_worth_a_table(node, demand) => {
+                let values = self.values(node, 0.0);
+                self.look_up(&values, demand)
+            }
             Op::Set(members) => match demand {
                 Demand::All { .. } => Scores::uniform(members.iter().copied(), 1.0),
                 Demand::Only(floors) => {
@@ -31,6 +35,10 @@ impl Evaluator<'_> {
             },
             Op::Fixed(var) => demand.select(Scores::uniform([self.fixed[var.0]], 1.0)),
             Op::Hop(hop) => self.hop(node, hop, demand),
+            Op::Walk(walk) => self.walk(node, walk, demand),
+            Op::Best(parts) => {
+                parts.iter().fold(Scores::default(), |best, &part| best.merged(self.evaluate(part, demand)))
+            }
             Op::And(parts) => self.and(parts, demand),
             Op::Or(parts) => self.or(parts, demand),
             Op::Not(inner) => self.not(*inner, demand),
@@ -44,6 +52,26 @@ impl Evaluator<'_> {
         let asked = if let Demand::Only(floors) = demand { floors.len() } else { 0 };
         self.budget.spend(cost::NODE + (2 * asked + scores.len()) * cost::ENTRY);
         scores
+    }
+
+    /// A hop over known edges that no fixed variable changes may be asked again for each value of one. Then it is
+    /// cheaper to find all its entities once.
+    fn is_worth_a_table(&mut self, node: NodeId, demand: Demand) -> bool {
+        const QUESTIONS: usize = 8;
+        let is_repeated = self.settings.predicting == Predicting::Never
+            && matches!((demand, self.plan.op(node)), (Demand::Only(_), Op::Hop(_)))
+            && !self.plan.reads_any(node);
+        self.memos[node].questions += usize::from(is_repeated);
+        is_repeated && self.memos[node].questions > QUESTIONS && !self.budget.was_cut()
+    }
+
+    /// The `values` that meet the demand.
+    pub(super) fn look_up(&self, values: &Values, demand: Demand) -> Scores {
+        let Demand::Only(floors) = demand else { return values.above(demand.lowest_floor()) };
+        let count = self.truth.graph.entity_count();
+        demand.select(
+            floors.iter().map(|own| Scored { entity: own.entity, score: values.score(own.entity, count) }).collect(),
+        )
     }
 
     fn wanted(&self, demand: Demand) -> Vec<EntityId> {

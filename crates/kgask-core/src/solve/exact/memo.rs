@@ -14,6 +14,8 @@ use crate::solve::Scores;
 pub(super) struct Memo {
     /// If the node feeds a variable.
     pub values: Option<Rc<Values>>,
+    /// How often it was asked for a few entities.
+    pub questions: usize,
     /// If it is a hop.
     pub scanned: Scanned,
     /// If it is a branch that no other encloses: for each entity, the value that has served it best.

@@ -12,10 +12,12 @@ mod evaluate;
 mod memo;
 mod spread;
 mod sum;
+mod walk;
 
 use std::rc::Rc;
 
-use self::demand::{Demand, floors_at, next_floor};
+pub(super) use self::demand::next_floor;
+use self::demand::{Demand, floors_at};
 use self::derive::Wanted;
 use self::memo::{Memo, Values};
 pub(crate) use self::sum::Summed;
@@ -81,7 +83,8 @@ impl<'a> Evaluator<'a> {
         Self::following(&query.plan, truth, query, budget, settings)
     }
 
-    fn following(plan: &'a Plan, truth: Truth<'a>, query: &Query, budget: &'a Budget, settings: Settings) -> Self {
+    /// For any plan of the query.
+    pub fn following(plan: &'a Plan, truth: Truth<'a>, query: &Query, budget: &'a Budget, settings: Settings) -> Self {
         let (fixed, memos) = (vec![EntityId(0); query.variables.len()], vec![Memo::default(); plan.len()]);
         Self { truth, plan, budget, settings, fixed, memos, has_dropped_values: false }
     }
@@ -164,7 +167,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn fix(&mut self, var: Var, entity: EntityId) {
+    pub fn fix(&mut self, var: Var, entity: EntityId) {
         self.fixed[var.0] = entity;
         self.budget.spend(self.memos.len() * cost::ENTRY);
         for (node, memo) in self.memos.iter_mut().enumerate() {
@@ -178,9 +181,7 @@ impl<'a> Evaluator<'a> {
     fn possible_answers(&self, node: NodeId, most: usize) -> usize {
         let graph = self.truth.graph;
         match self.plan.op(node) {
-            Op::Hop(hop) if graph.range(hop.directed).len() < most => {
-                most.min(graph.fitting(&[hop.directed], &[]).len())
-            }
+            Op::Hop(hop) if graph.range(hop.directed).len() < most => most.min(graph.fitting_at(hop.directed).len()),
             Op::Set(entities) => most.min(entities.len()),
             Op::And(parts) => parts.iter().fold(most, |most, &part| self.possible_answers(part, most)),
             Op::Apart { body, .. } => self.possible_answers(*body, most),
@@ -188,7 +189,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn round(&mut self, pool: Pool, floor: f32) -> Scores {
+    /// The entities of the pool that score above the floor.
+    pub fn round(&mut self, pool: Pool, floor: f32) -> Scores {
         match pool {
             Pool::Only(entities) => self.evaluate(self.plan.root, Demand::Only(&floors_at(entities, floor))),
             Pool::AllBut(unwanted) => {

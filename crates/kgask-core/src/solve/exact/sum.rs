@@ -51,7 +51,7 @@ impl Evaluator<'_> {
                 }
                 sums
             }
-            Op::Or(parts) => {
+            Op::Or(parts) | Op::Best(parts) => {
                 let mut sums = vec![0.0; entities.len()];
                 for &part in parts {
                     add(&mut sums, self.sum(part, entities, summed));
@@ -59,6 +59,16 @@ impl Evaluator<'_> {
                 sums
             }
             Op::Hop(hop) => self.sum_hop(hop, entities, summed),
+            Op::Walk(walk) if self.plan.is_anchor(walk.source) && self.values(walk.source, 0.0).scores.len() == 1 => {
+                self.scores_of(node, entities).into_iter().map(f64::from).collect()
+            }
+            // However many paths join two entities, they count as one proof.
+            Op::Walk(walk) => {
+                let sources: Vec<Vec<EntityId>> =
+                    entities.iter().map(|&it| self.walked_back(walk, it).entities()).collect();
+                let table = self.sum_table(walk.source, sources.iter().map(Vec::as_slice), summed);
+                sources.iter().map(|own| own.iter().fold(0.0, |sum, source| sum + table[source.index()])).collect()
+            }
             &Op::Branch { var, guide, body } => self.sum_branches(var, guide, body, entities, summed),
             // Only ties are summed over such a plan, and for those the few proofs that double back may count too.
             Op::Apart { body, .. } => self.sum(*body, entities, summed),

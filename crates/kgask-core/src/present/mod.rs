@@ -1,77 +1,126 @@
 //! Answers and their proofs, for people and for tables.
 
+mod explored;
+mod table;
+
 use std::io::{self, Write};
 
+pub use explored::Shown;
 use maud::html;
+pub use table::AnswerTable;
 
 use crate::control::{counted, grouped};
-use crate::row;
-use crate::sheet::{Cell, Holds};
-use crate::solve::{Answer, Answers, Edge, KnownEdge, Mention, Proof, Reason, show_score};
+use crate::query::Column;
+use crate::solve::{
+    Answer, Answers, Chance, Edge, Enrichment, Filter, KnownEdge, Mention, Proof, Reason, SIGNIFICANT, Test, show_score,
+};
 
-/// The columns of [`answer_row`].
-pub const ANSWER_COLUMNS: [(&str, Holds); 12] = [
-    ("rank", Holds::Count),
-    ("id", Holds::Text),
-    ("name", Holds::Text),
-    ("kind", Holds::Text),
-    ("degree", Holds::Count),
-    ("score", Holds::Score),
-    ("known", Holds::Flag),
-    ("all_proofs", Holds::Number),
-    ("group", Holds::Count),
-    ("proof", Holds::Text),
-    ("lift", Holds::Number),
-    ("reasons", Holds::Text),
-];
-
-/// An answer with its proofs on one line.
-pub fn answer_row(Answer { rank, entity, score, known, all_proofs, lift, group, proofs }: &Answer) -> Vec<Cell> {
-    let mut reasons = Vec::new();
-    for edge in proofs.iter().flat_map(Proof::edges).filter(|edge| edge.grounds.is_some()) {
-        let own =
-            format!("{}({}, {}): {}", edge.relation, edge.head.name, edge.tail.name, reason_lines(edge).join("; "));
-        if !reasons.contains(&own) {
-            reasons.push(own);
+/// The title of the known answers, or of the others.
+pub fn title(section: Filter, result: &Answers) -> String {
+    match (section, &result.test) {
+        (Filter::Known, Some(_)) => "Enrichment on known edges".into(),
+        (Filter::Novel, Some(_)) => "Enrichment with predicted edges, without what is significant on known ones".into(),
+        (Filter::All, Some(_)) => "Enrichment with predicted edges".into(),
+        (Filter::Known, _) if result.known_count > result.answers.len() => {
+            format!("Known answers ({} in all)", grouped(result.known_count))
         }
+        (Filter::Known, _) => "Known answers".into(),
+        _ => "Predicted answers".into(),
     }
-    let reasons = (!reasons.is_empty()).then(|| reasons.join(" | "));
-    let proofs = proofs.iter().map(Proof::to_string).collect::<Vec<_>>().join(" | ");
-    row![
-        *rank,
-        &entity.id,
-        &entity.name,
-        &entity.kind,
-        entity.degree,
-        *score,
-        *known,
-        *all_proofs,
-        *group,
-        proofs,
-        *lift,
-        reasons.as_ref()
-    ]
+}
+
+/// An entity's id, unless that is its name, and how well it is connected.
+fn introduce(entity: &Mention) -> String {
+    let id = if entity.id == entity.name { String::new() } else { format!("{}, ", entity.id) };
+    match (counted(entity.degree, "edge"), entity.degree_percentile) {
+        (degree, 0) => format!("{id}{degree}"),
+        (degree, percentile) => format!("{id}{degree}, more than {percentile}% of its kind"),
+    }
+}
+
+/// The answer's name, or else its value in each of the query's columns.
+fn show_columns(answer: &Answer, columns: &[Column]) -> String {
+    let shown = |column: &Column| match (column.value.map(|at| &answer.values[at]), column.property.as_deref()) {
+        (Some(entity), None | Some("name")) => entity.name.clone(),
+        (Some(entity), Some(property)) => {
+            format!("{} {}", column.name, table::field(entity, property).unwrap_or_else(|| "unknown".into()))
+        }
+        (None, _) => format!("{} {}", column.name, grouped(column.count.map_or(0, |at| answer.counts[at]))),
+    };
+    if columns.is_empty() {
+        answer.entity.name.clone()
+    } else {
+        columns.iter().map(shown).collect::<Vec<_>>().join(" | ")
+    }
+}
+
+fn show_totals(result: &Answers) -> Vec<String> {
+    let total = |column: &Column| Some(format!("{} {}", column.name, grouped(*result.totals.get(column.count?)?)));
+    result.columns.iter().filter_map(total).collect()
+}
+
+/// A p or a q, which can be very small.
+fn show_chance(chance: f64) -> String {
+    if chance < 0.001 { format!("{chance:.1e}") } else { format!("{chance:.3}") }
+}
+
+fn show_enrichment(Enrichment { overlap, expected, size, p, q, .. }: &Enrichment) -> String {
+    let amount = |amount: &f64| if amount.fract() == 0.0 { grouped(*amount as usize) } else { format!("{amount:.1}") };
+    let verdict = if *q < SIGNIFICANT { "" } else { ", not significant" };
+    let (overlap, size, expected, p, q) =
+        (amount(overlap), amount(size), show_factor(*expected), show_chance(*p), show_chance(*q));
+    format!("overlap {overlap} of its {size}, expected {expected}, p {p}, q {q}{verdict}")
+}
+
+fn show_members(enrichment: &Enrichment) -> String {
+    const MOST_SHOWN: usize = 12;
+    let mut shown = Vec::new();
+    for member in enrichment.members.iter().take(MOST_SHOWN) {
+        shown.push(if member.score == 1.0 {
+            member.name.clone()
+        } else {
+            format!("{} {}", member.name, show_score(member.score))
+        });
+    }
+    let more = enrichment.members.len() - shown.len();
+    format!("members: {}{}", shown.join(", "), if more > 0 { format!(", and {more} more") } else { String::new() })
+}
+
+fn show_test(test: &Test) -> String {
+    let chance = match test.chance {
+        Chance::Hypergeometric => "by the hypergeometric test",
+        Chance::LikeDegree => "against random lists of like degree, where each p is an upper bound",
+    };
+    let (list, background) = (counted(test.list_size, "member"), grouped(test.background_size));
+    let (significant, tested) = (grouped(test.significant), counted(test.tested, "answer"));
+    format!("{list} in a background of {background}, {chance}: {significant} of {tested} with q under {SIGNIFICANT}.")
 }
 
 /// Writes a titled list of answers with their proofs, and what a reader should know about it.
 pub fn answers(out: &mut impl Write, title: &str, result: &Answers) -> io::Result<()> {
     writeln!(out, "{title}")?;
     if result.answers.is_empty() {
-        writeln!(out, "     none")?;
+        let totals = show_totals(result);
+        writeln!(out, "     {}", if totals.is_empty() { "none".into() } else { totals.join(" | ") })?;
     }
     for answer in &result.answers {
-        let Answer { rank, entity, score, .. } = answer;
-        let id = if entity.id == entity.name { String::new() } else { format!("{}, ", entity.id) };
-        let rank = if *rank == 0 { "-".into() } else { format!("{rank}.") };
+        let rank = if answer.rank == 0 { "-".into() } else { format!("{}.", answer.rank) };
         let sum = answer.all_proofs.map(|sum| format!(", all proofs {sum:.3}")).unwrap_or_default();
         let group = answer.group.map(|group| format!("  [group {group}]")).unwrap_or_default();
         let lift = answer.lift.map(|lift| format!(", lift {}", show_factor(lift))).unwrap_or_default();
-        let (name, score, degree) = (&entity.name, show_score(*score), counted(entity.degree, "edge"));
-        let percentile = match entity.degree_percentile {
-            0 => String::new(),
-            percentile => format!(", more than {percentile}% of its kind"),
+        let merit = answer
+            .enrichment
+            .as_ref()
+            .map_or_else(|| format!("{}{sum}{lift}", show_score(answer.score)), show_enrichment);
+        let who = match &answer.values[..] {
+            several @ [_, _, ..] => several.iter().map(|value| &value.id[..]).collect::<Vec<_>>().join(" | "),
+            _ if answer.enrichment.is_some() => answer.entity.id.clone(),
+            _ => introduce(&answer.entity),
         };
-        writeln!(out, "{rank:>4} {name}  {score}{sum}{lift}  ({id}{degree}{percentile}){group}")?;
+        writeln!(out, "{rank:>4} {}  {merit}  ({who}){group}", show_columns(answer, &result.columns))?;
+        if let Some(enrichment) = &answer.enrichment {
+            writeln!(out, "       {}", show_members(enrichment))?;
+        }
         write_proofs(out, &answer.proofs, 7)?;
     }
     remarks(result).iter().try_for_each(|remark| writeln!(out, "  * {remark}"))
@@ -91,7 +140,11 @@ pub fn html_table(result: &Answers) -> String {
             thead { tr { @for heading in ["", "answer", "score", "", "proof"] { th style=(LEFT) { (heading) } } } }
             tbody { @for answer in &result.answers { tr {
                 td style=(LEFT) { @if answer.rank > 0 { (answer.rank) } }
-                td style=(LEFT) { b { (answer.entity.name) } br; small { (answer.entity.id) } }
+                td style=(LEFT) {
+                    b { (show_columns(answer, &result.columns)) }
+                    @if answer.values.len() < 2 { br; small { (answer.entity.id) } }
+                    @if let Some(own) = &answer.enrichment { br; (show_enrichment(own)) br; small { (show_members(own)) } }
+                }
                 td style=(LEFT) { (show_score(answer.score)) }
                 td style=(LEFT) {
                     @if answer.known { "known" } @else if answer.score > 0.0 { i { "predicted" } } @else { "no answer" }
@@ -100,7 +153,7 @@ pub fn html_table(result: &Answers) -> String {
                 td style={ (LEFT) ";white-space:pre-wrap" } { (proofs(answer).trim_end()) }
             } } }
         }
-        @for remark in result.warnings.iter().chain(&remarks(result)) { p { (remark) } }
+        @for remark in show_totals(result).iter().chain(&result.warnings).chain(&remarks(result)) { p { (remark) } }
     } };
     table.into_string()
 }
@@ -217,7 +270,7 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
 }
 
 fn remarks(result: &Answers) -> Vec<String> {
-    let mut remarks: Vec<String> = result.caution.iter().cloned().collect();
+    let mut remarks: Vec<String> = result.test.iter().map(show_test).chain(result.caution.clone()).collect();
     for group in 1.. {
         let members: Vec<&Answer> = result.answers.iter().filter(|answer| answer.group == Some(group)).collect();
         let Some(edge) = members.first().and_then(|first| first.weakest_prediction()) else { break };

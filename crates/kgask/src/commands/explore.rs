@@ -1,0 +1,25 @@
+//! `kgask describe`, `paths` and `similar`.
+
+use std::io::Write;
+
+use kgask_core::control::{Observer, Stop};
+use kgask_core::explore::Extent;
+use kgask_core::present::Shown;
+
+use crate::Outcome;
+use crate::console::Console;
+use crate::output::{self, Format};
+
+pub fn extent(top: usize) -> Extent {
+    Extent::new(top, Stop::default())
+}
+
+pub fn print<T: Shown>(result: &T, format: Format, console: &Console) -> Outcome {
+    result.warnings().iter().for_each(|warning| console.warn(warning.clone()));
+    if format != Format::Table {
+        return Ok(output::print(format, result, T::HEADINGS, result.rows())?);
+    }
+    let mut out = output::stdout();
+    result.write(&mut out)?;
+    Ok(out.flush()?)
+}
