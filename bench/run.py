@@ -196,7 +196,7 @@ def main() -> None:
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
     others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier, efforts.training_times, efforts.thorough]
-    others += [scale.scale, features.features, faults.kills, gpu.gpu_host, gpu.gpu_emulated, gpu.gpu]
+    others += [scale.scale, features.features, faults.kills, gpu.gpu]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")

@@ -1,4 +1,4 @@
-"""Where the extra `kgask[cuda]` puts NVIDIA's libraries."""
+"""Where the extras `kgask[cuda]` and `kgask[cuda12]` put NVIDIA's libraries."""
 
 import importlib.util
 import os
@@ -6,7 +6,11 @@ from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda"]
 
+# The wheels for CUDA 13 share a folder. Those for CUDA 12 have one each.
+WHEELS = ["cu13", "cuda_nvrtc", "cublas"]
+
 
 def library_folders() -> list[str]:
-    wheels = importlib.util.find_spec("nvidia")
-    return [os.path.join(root, "cu13", "lib") for root in (wheels and wheels.submodule_search_locations) or ()]
+    package = importlib.util.find_spec("nvidia")
+    roots = (package and package.submodule_search_locations) or ()
+    return [os.path.join(root, wheel, "lib") for wheel in WHEELS for root in roots]

@@ -6,12 +6,18 @@ use crate::entities::Entities;
 use crate::scan::Scan;
 use crate::trainer::{Initial, Tables, Trainer};
 
-pub(crate) type Result<T> = std::result::Result<T, Fault>;
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 
 /// Why a GPU cannot be used, or stopped working. The CPU has no faults.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
-    /// This machine lacks something.
+    /// This machine is not one with an NVIDIA GPU.
+    #[error("cannot use a GPU: NVIDIA's driver (libcuda) is not installed")]
+    NoDriver,
+    /// The driver shows no GPU to this process.
+    #[error("cannot use a GPU: NVIDIA's driver shows none (CUDA_ERROR_NO_DEVICE)")]
+    NoGpu,
+    /// This machine lacks something else.
     #[error("cannot use a GPU: {0}")]
     Missing(String),
     /// An allocation was refused.

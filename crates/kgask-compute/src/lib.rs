@@ -1,8 +1,9 @@
 //! The numeric kernels of kgask: a few coarse operations over index arrays.
 //!
 //! Nothing here knows about names, files or queries. A [`Device`] gives a [`Trainer`] and a [`Scan`], and `cpu` and `cuda`
-//! implement both. `tests/` holds the plain references.
+//! implement both. `check` compares either with a plain reference.
 
+pub mod check;
 pub mod complex;
 mod cpu;
 mod cuda;
@@ -12,7 +13,7 @@ mod scan;
 mod trainer;
 
 pub use cpu::{Cpu, CpuScan, Leaders, Packed, Selection, sigmoid};
-pub use cuda::{Gpu, compile_kernels, look_for_cuda_in};
+pub use cuda::{Gpu, KernelTime, look_for_cuda_in};
 pub use device::{Device, Fault};
 pub use entities::{Entities, Word};
 pub use scan::{RankCount, Row, RowSoftmax, Scan};

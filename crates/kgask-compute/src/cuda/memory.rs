@@ -45,11 +45,6 @@ impl<T: Pod> Buffer<T> {
         Ok(Self { bytes, ..Self::empty(gpu) })
     }
 
-    pub fn of(gpu: &'static Gpu, values: &[T]) -> Result<Self> {
-        let bytes = (!values.is_empty()).then(|| gpu.stream.clone_htod(bytemuck::cast_slice::<T, u8>(values)));
-        Ok(Self { bytes: bytes.transpose()?, ..Self::empty(gpu) })
-    }
-
     pub fn address(&self) -> Address<T> {
         Address(self.bytes.as_ref().map_or(0, |bytes| bytes.device_ptr(&self.gpu.stream).0), PhantomData)
     }

@@ -3,66 +3,97 @@
 //! The libraries are loaded and the kernels compiled when a GPU is first asked for, so a build needs no CUDA. All work
 //! goes into one stream, and the host waits for it only to read a result.
 
+mod blas;
 mod compile;
 mod launch;
 mod libraries;
 mod memory;
 mod plan;
+mod profile;
 mod scan;
 mod trainer;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-pub use compile::compile_kernels;
-use cudarc::cublas::CudaBlas;
-use cudarc::cublas::result::CublasError;
-use cudarc::cublas::sys::cublasStatus_t;
 use cudarc::driver::sys::CUresult;
 use cudarc::driver::{CudaContext, CudaModule, CudaStream, DriverError};
 use cudarc::nvrtc::Ptx;
 pub use libraries::look_for_cuda_in;
+pub use profile::KernelTime;
 pub(crate) use scan::GpuScan;
 pub(crate) use trainer::GpuTrainer;
 
+use self::blas::Blas;
+use self::compile::Nvrtc;
+use self::libraries::{Version, Wanted};
 use crate::device::{Fault, Result};
 use crate::trainer::{Hyper, Largest, Tables};
 
 /// The first compute capability with bf16 products.
-const OLDEST: (i32, i32) = (8, 0);
+const OLDEST: Version = Version { major: 8, minor: 0 };
 
 /// The first GPU that CUDA shows to this process.
 pub struct Gpu {
     name: String,
+    software: String,
+    /// The process that opened it.
+    owner: u32,
     stream: Arc<CudaStream>,
-    blas: Mutex<CudaBlas>,
+    blas: Blas,
     kernels: Arc<CudaModule>,
+    /// The launches so far, while a profile is being taken.
+    spans: Mutex<Option<Vec<profile::Span>>>,
 }
 
 impl Gpu {
     /// Opens it once for the whole process, or says what is missing.
     pub fn open() -> Result<&'static Self> {
         static OPENED: OnceLock<Gpu> = OnceLock::new();
-        if let Some(gpu) = OPENED.get() {
-            return Ok(gpu);
+        let gpu = match OPENED.get() {
+            Some(gpu) => gpu,
+            None => {
+                let gpu = Self::new()?;
+                OPENED.get_or_init(|| gpu)
+            }
+        };
+        if gpu.owner != std::process::id() {
+            return Err(Fault::Missing("CUDA does not survive a fork; start this process with `spawn`".into()));
         }
-        let gpu = Self::new()?;
-        Ok(OPENED.get_or_init(|| gpu))
+        Ok(gpu)
     }
 
     fn new() -> Result<Self> {
-        libraries::require_all()?;
-        let context = CudaContext::new(0).map_err(|error| Fault::Missing(explained(error)))?;
-        libraries::require_recent_driver()?;
-        let (name, capability @ (major, minor)) = (context.name()?, context.compute_capability()?);
+        let driver = libraries::driver_version()?;
+        let context = CudaContext::new(0).map_err(|error| match error.0 {
+            CUresult::CUDA_ERROR_NO_DEVICE => Fault::NoGpu,
+            _ => Fault::Missing(explained(error)),
+        })?;
+        let (name, (major, minor)) = (context.name()?, context.compute_capability()?);
+        let capability = Version { major, minor };
         if capability < OLDEST {
-            let cause = format!("{name} has compute capability {major}.{minor}, and bf16 products need 8.0 or later");
+            let cause = format!("{name} has compute capability {capability}, and bf16 products need {OLDEST} or later");
             return Err(Fault::Missing(cause));
         }
-        let kernels = context.load_module(Ptx::from_binary(compile_kernels(capability)?))?;
+        let nvrtc: Nvrtc = libraries::find(driver, capability)?;
+        let mut blas: Blas = libraries::find(driver, capability)?;
+        let software = format!(
+            "a driver for CUDA {driver}, NVRTC {} ({}) and cuBLAS {} ({})",
+            nvrtc.version(),
+            nvrtc.path.display(),
+            blas.version(),
+            blas.path.display()
+        );
+        let kernels = context.load_module(Ptx::from_binary(nvrtc.compile_kernels(capability)?))?;
         // SAFETY: all memory is used on one stream, which orders its uses.
         unsafe { context.disable_event_tracking() };
         let stream = context.new_stream()?;
-        Ok(Self { name, blas: Mutex::new(CudaBlas::new(Arc::clone(&stream))?), stream, kernels })
+        blas.start(&stream)?;
+        Ok(Self { name, software, owner: std::process::id(), stream, blas, kernels, spans: Mutex::default() })
+    }
+
+    /// The versions and files of the libraries in use, in words.
+    pub fn software(&self) -> &str {
+        &self.software
     }
 
     /// What its maker calls it.
@@ -99,14 +130,5 @@ fn explained(error: DriverError) -> String {
 impl From<DriverError> for Fault {
     fn from(error: DriverError) -> Self {
         if error.0 == CUresult::CUDA_ERROR_OUT_OF_MEMORY { Self::OutOfMemory } else { Self::Failed(explained(error)) }
-    }
-}
-
-impl From<CublasError> for Fault {
-    fn from(CublasError(status): CublasError) -> Self {
-        match status {
-            cublasStatus_t::CUBLAS_STATUS_ALLOC_FAILED => Self::OutOfMemory,
-            _ => Self::Failed(format!("{status:?}")),
-        }
     }
 }

@@ -35,6 +35,14 @@ pub(super) struct Uses {
     end: u32,
 }
 
+/// As in `train.cu`: a place in `factors`, and the row of the same query's other factor.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Use {
+    factor: u32,
+    other_row: u32,
+}
+
 /// Queries against candidates, both padded.
 pub(super) struct Softmax {
     pub queries: Range<usize>,
@@ -56,7 +64,7 @@ pub(super) struct Plan {
     labels: Vec<u32>,
     /// For each row that is a factor, its places in `factors`.
     pub uses: Vec<Uses>,
-    by_row: Vec<u32>,
+    by_row: Vec<Use>,
     /// For each row of the model, its slot; and for each slot, its entry of `uses`.
     slot_of: Vec<u32>,
     uses_of: Vec<u32>,
@@ -71,7 +79,7 @@ pub(super) struct Sent {
     pub factors: Address<u32>,
     pub labels: Address<u32>,
     pub uses: Address<Uses>,
-    pub by_row: Address<u32>,
+    pub by_row: Address<Use>,
 }
 
 impl Plan {
@@ -176,10 +184,10 @@ impl Plan {
         for own in &mut *uses {
             (own.first, own.end, total) = (total, total, total + own.end);
         }
-        by_row.resize(total as usize, 0);
+        by_row.resize(total as usize, Use::zeroed());
         for (factor, slot) in slots() {
             let own = &mut uses[uses_of[slot as usize] as usize];
-            by_row[own.end as usize] = factor;
+            by_row[own.end as usize] = Use { factor, other_row: factors[factor as usize ^ 1] };
             own.end += 1;
         }
     }

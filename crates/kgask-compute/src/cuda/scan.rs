@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::blas::Matrix;
 use super::launch::Grid::{Blocks, Threads};
-use super::launch::Matrix;
 use super::memory::{Address, Buffer, with_slack};
 use super::{Gpu, padded};
 use crate::device::Result;
@@ -27,16 +27,17 @@ pub(crate) struct GpuScan<'a> {
     candidates: &'a [u32],
     positions: Positions,
     packed: Buffer<Word>,
+    /// The inputs and the scores of one chunk of rows. Each chunk's replace the last one's, in the stream's order.
     queries: Buffer<Word>,
+    wanted_cells: Buffer<u64>,
+    aside_cells: Buffer<u64>,
+    draws: Buffer<Draws>,
     scores: Buffer<f32>,
-}
-
-/// Some rows of scores on the GPU, with their known and excluded tails set aside.
-struct Scored {
-    scores: Address<f32>,
-    /// The cells that were asked for, and the scores that they had.
-    cells: Buffer<u64>,
+    /// The results of all chunks of a call, which the host waits for only once.
     values: Buffer<f32>,
+    counts: Buffer<[u32; 2]>,
+    log_sums: Buffer<f32>,
+    drawn: Buffer<u32>,
 }
 
 /// Words in a row of the packed matrices.
@@ -61,9 +62,22 @@ impl<'a> GpuScan<'a> {
             rows.for_each(|(row, &id)| row[..entities.dim].copy_from_slice(entities.row(id)));
             packed.write(at * CANDIDATES_AT_ONCE * width, &words)?;
         }
-        let positions = Positions::new(entities.count(), candidates);
-        let (queries, scores) = (Buffer::empty(gpu), Buffer::empty(gpu));
-        Ok(Self { gpu, entities, candidates, positions, packed, queries, scores })
+        Ok(Self {
+            gpu,
+            entities,
+            candidates,
+            positions: Positions::new(entities.count(), candidates),
+            packed,
+            queries: Buffer::empty(gpu),
+            wanted_cells: Buffer::empty(gpu),
+            aside_cells: Buffer::empty(gpu),
+            draws: Buffer::empty(gpu),
+            scores: Buffer::empty(gpu),
+            values: Buffer::empty(gpu),
+            counts: Buffer::empty(gpu),
+            log_sums: Buffer::empty(gpu),
+            drawn: Buffer::empty(gpu),
+        })
     }
 
     /// At most how much memory a scan of up to so many candidates takes.
@@ -83,7 +97,11 @@ impl<'a> GpuScan<'a> {
         Some((at * self.columns().1 + column) as u64)
     }
 
-    fn score(&mut self, rows: &[Row], wanted: &[u64]) -> Result<Scored> {
+    /// Fills `scores` for some rows, copies the `wanted` cells to `values`, and sets known and excluded tails aside.
+    ///
+    /// # Safety
+    /// `values` has room for the wanted cells.
+    unsafe fn score(&mut self, rows: &[Row], wanted: &[u64], values: Address<f32>) -> Result<()> {
         let (gpu, entities, stride) = (self.gpu, self.entities, self.columns().1);
         let (dim, width, height) = (entities.dim, width(entities.dim), padded(rows.len()));
         let mut words = vec![0; height * width];
@@ -99,17 +117,15 @@ impl<'a> GpuScan<'a> {
         }
 
         let (queries, scores) = (self.queries.fill(&words)?, self.scores.reserve(height * stride)?);
-        let (cells, values) = (Buffer::of(gpu, wanted)?, Buffer::zeros(gpu, wanted.len())?);
-        let aside_cells = Buffer::of(gpu, &aside)?;
-        let candidates = Matrix::new(self.packed.address(), stride, width);
+        let (wanted_cells, aside_cells) = (self.wanted_cells.fill(wanted)?, self.aside_cells.fill(&aside)?);
+        let (queries, candidates) =
+            (Matrix::new(queries, height, width), Matrix::new(self.packed.address(), stride, width));
         // SAFETY: the matrices have the sizes of their buffers, and each cell is a candidate's in one of the rows.
         unsafe {
-            gpu.multiply(Matrix::new(queries, height, width), candidates.transposed(), scores)?;
-            let count = wanted.len();
-            gpu.launch("read_cells", Threads(count), &[&scores, &cells.address(), &count, &values.address()])?;
-            gpu.launch("set_aside", Threads(aside.len()), &[&scores, &aside_cells.address(), &aside.len()])?;
+            gpu.multiply("product for rows", queries, candidates.transposed(), scores)?;
+            gpu.launch("read_cells", Threads(wanted.len()), &[&scores, &wanted_cells, &wanted.len(), &values])?;
+            gpu.launch("set_aside", Threads(aside.len()), &[&scores, &aside_cells, &aside.len()])
         }
-        Ok(Scored { scores, cells, values })
     }
 }
 
@@ -119,55 +135,78 @@ impl Scan for GpuScan<'_> {
     }
 
     fn ranks(&mut self, rows: &[Row], tails: &[&[u32]]) -> Result<Vec<Vec<Option<RankCount>>>> {
-        let (gpu, (columns, stride), mut ranks) = (self.gpu, self.columns(), Vec::with_capacity(rows.len()));
+        let (gpu, (columns, stride)) = (self.gpu, self.columns());
+        let most = tails.iter().map(|tails| tails.len()).sum();
+        let (values, counts) = (self.values.reserve(most)?, self.counts.reserve(most)?);
+        let mut cells_by_row: Vec<Vec<Option<u64>>> = Vec::with_capacity(rows.len());
+        let mut ranked = 0;
         for (rows, tails) in rows.chunks(rows_at_once(columns)).zip(tails.chunks(rows_at_once(columns))) {
-            let cells_of = |at: usize| tails[at].iter().map(|&tail| self.cell(at, &rows[at], tail)).collect();
-            let by_row: Vec<Vec<Option<u64>>> = (0..rows.len()).map(cells_of).collect();
-            let wanted: Vec<u64> = by_row.iter().flatten().flatten().copied().collect();
-            let Scored { scores, cells, values } = self.score(rows, &wanted)?;
-            let counts = Buffer::<[u32; 2]>::zeros(gpu, wanted.len())?;
-            // SAFETY: there is a cell, a value and a pair of counts for each block.
+            let mut wanted = Vec::new();
+            for (at, row) in rows.iter().enumerate() {
+                let cells: Vec<Option<u64>> = tails[at].iter().map(|&tail| self.cell(at, row, tail)).collect();
+                wanted.extend(cells.iter().flatten());
+                cells_by_row.push(cells);
+            }
+            // SAFETY: there is a value and a pair of counts for each tail, and so for each block.
             unsafe {
+                self.score(rows, &wanted, values)?;
+                let (scores, cells) = (self.scores.address(), self.wanted_cells.address());
                 gpu.launch(
                     "count_ranks",
                     Blocks(wanted.len()),
-                    &[&scores, &columns, &stride, &cells.address(), &values.address(), &counts.address()],
-                )
-            }?;
-            let mut counts = counts.read(0..wanted.len())?.into_iter().map(|[ahead, tied]| RankCount { ahead, tied });
-            ranks.extend(by_row.iter().map(|row| row.iter().map(|cell| cell.and_then(|_| counts.next())).collect()));
+                    &[&scores, &columns, &stride, &cells, &values, &counts.skip(ranked)],
+                )?;
+            }
+            ranked += wanted.len();
+        }
+        let mut counts = self.counts.read(0..ranked)?.into_iter().map(|[ahead, tied]| RankCount { ahead, tied });
+        let mut ranks = Vec::with_capacity(rows.len());
+        for cells in cells_by_row {
+            ranks.push(cells.iter().map(|cell| if cell.is_some() { counts.next() } else { None }).collect());
         }
         Ok(ranks)
     }
 
     fn softmaxes(&mut self, rows: &[Row], means: &[f32], offsets: &[f32]) -> Result<Vec<RowSoftmax>> {
-        let (gpu, (columns, stride), mut softmaxes) = (self.gpu, self.columns(), Vec::with_capacity(rows.len()));
+        let (gpu, (columns, stride)) = (self.gpu, self.columns());
+        let (mut draws, mut draw_count) = (Vec::with_capacity(rows.len()), 0);
+        for (&mean, &offset) in means.iter().zip(offsets) {
+            let count = (mean - offset).ceil() as u32;
+            draws.push(Draws { first: draw_count, count, mean, offset });
+            draw_count += count;
+        }
+        let values = self.values.reserve(rows.iter().map(|row| row.known.len()).sum())?;
+        let (asked, log_sums) = (self.draws.fill(&draws)?, self.log_sums.reserve(rows.len())?);
+        let drawn = self.drawn.reserve(draw_count as usize)?;
+        // Where each row's known tails have their scores in `values`.
+        let mut known = Vec::with_capacity(rows.len());
+        let mut known_count = 0;
         for rows in rows.chunks(rows_at_once(columns)) {
-            let (mut wanted, mut known, mut draws, mut total) = (Vec::new(), Vec::new(), Vec::new(), 0);
+            let (first_row, mut wanted) = (known.len(), Vec::new());
             for (at, row) in rows.iter().enumerate() {
-                let (first, mean, offset) = (wanted.len(), means[softmaxes.len() + at], offsets[softmaxes.len() + at]);
+                let start = known_count + wanted.len();
                 wanted.extend(row.known.iter().filter_map(|&tail| self.cell(at, row, tail)));
-                known.push(first..wanted.len());
-                draws.push(Draws { first: total, count: (mean - offset).ceil() as u32, mean, offset });
-                total += draws[at].count;
+                known.push(start..known_count + wanted.len());
             }
-            let Scored { scores, values, .. } = self.score(rows, &wanted)?;
-            let (asked, log_sums) = (Buffer::of(gpu, &draws)?, Buffer::<f32>::zeros(gpu, rows.len())?);
-            let drawn = Buffer::<u32>::zeros(gpu, total as usize)?;
-            // SAFETY: each row has its draws and its log-sum-exp, and the draws have room.
+            // SAFETY: each known tail has a value, each row has its draws and its log-sum-exp, and the draws have room.
             unsafe {
+                self.score(rows, &wanted, values.skip(known_count))?;
+                let scores = self.scores.address();
                 gpu.launch(
                     "draw_from_softmax",
                     Blocks(rows.len()),
-                    &[&scores, &columns, &stride, &asked.address(), &log_sums.address(), &drawn.address()],
-                )
-            }?;
-            let (values, drawn) = (values.read(0..wanted.len())?, drawn.read(0..total as usize)?);
-            for ((unknown, known), draws) in log_sums.read(0..rows.len())?.into_iter().zip(known).zip(draws) {
-                let own = drawn[draws.first as usize..][..draws.count as usize].iter().filter(|_| unknown.is_finite());
-                let own = own.map(|&column| self.candidates[column as usize]).collect();
-                softmaxes.push(RowSoftmax::new(unknown, &values[known], own));
+                    &[&scores, &columns, &stride, &asked.skip(first_row), &log_sums.skip(first_row), &drawn],
+                )?;
             }
+            known_count += wanted.len();
+        }
+
+        let (values, drawn) = (self.values.read(0..known_count)?, self.drawn.read(0..draw_count as usize)?);
+        let mut softmaxes = Vec::with_capacity(rows.len());
+        for ((unknown, known), draws) in self.log_sums.read(0..rows.len())?.into_iter().zip(known).zip(draws) {
+            let own = drawn[draws.first as usize..][..draws.count as usize].iter().filter(|_| unknown.is_finite());
+            let own = own.map(|&column| self.candidates[column as usize]).collect();
+            softmaxes.push(RowSoftmax::new(unknown, &values[known], own));
         }
         Ok(softmaxes)
     }

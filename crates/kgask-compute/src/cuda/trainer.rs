@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::blas::{Half, Matrix};
 use super::launch::Grid::{Blocks, Threads};
-use super::launch::{Half, Matrix};
 use super::memory::{Buffer, Conveyor, with_slack};
 use super::plan::{Plan, Softmax};
 use super::{Gpu, padded};
@@ -118,15 +118,20 @@ impl Trainer for GpuTrainer {
                 let own_queries = Matrix::new(queries.skip(rows.start * width), rows.len(), width);
                 let own_candidates = Matrix::new(candidates.skip(slots.start * width), slots.len(), width);
                 let (bias, targets) = (sent.bias.skip(slots.start), sent.targets.skip(rows.start));
-                gpu.multiply(own_queries, own_candidates.transposed(), scores)?;
+                gpu.multiply("product for scores", own_queries, own_candidates.transposed(), scores)?;
                 gpu.launch(
                     "softmax_slopes",
                     Blocks(rows.len()),
                     &[&scores, &bias, &slots.len(), &targets, &sent.labels, &slopes, &self.loss.address()],
                 )?;
                 let slopes = Matrix::new(slopes, rows.len(), slots.len());
-                gpu.multiply(slopes, own_candidates, query_gradients.skip(rows.start * width))?;
-                gpu.multiply(slopes.transposed(), own_queries, gradients.skip(slots.start * width))?;
+                gpu.multiply("product for queries", slopes, own_candidates, query_gradients.skip(rows.start * width))?;
+                gpu.multiply(
+                    "product for candidates",
+                    slopes.transposed(),
+                    own_queries,
+                    gradients.skip(slots.start * width),
+                )?;
             }
             gpu.launch(
                 "add_factor_gradients",
@@ -134,7 +139,6 @@ impl Trainer for GpuTrainer {
                 &[
                     &weights,
                     &query_gradients,
-                    &sent.factors,
                     &first_conjugated,
                     &sent.uses,
                     &factor_count,

@@ -26,9 +26,10 @@ static u64 setting(const char *name, u64 usual) { return getenv(name) ? std::sto
 
 static const u64 MEMORY = setting("EMULATED_BYTES", u64(16) << 30);
 static const int CAPABILITY = setting("EMULATED_CAPABILITY", 90), DRIVER = setting("EMULATED_DRIVER", 13000);
+static const int CUBLAS = setting("EMULATED_CUBLAS", 12000);
 // After so many launches, the device is lost.
 static const u64 LAUNCHES = setting("EMULATED_LAUNCHES", ~0ull);
-// With 1, kernels and products do nothing, which leaves the host's share of the time.
+// With 1, kernels and products do nothing, so a large run is quick, and every result is wrong.
 static const bool IDLE = setting("EMULATED_IDLE", 0);
 
 typedef std::function<void()> Work;
@@ -84,6 +85,7 @@ CALL cuStreamSynchronize(void *) { ENTER; return finish(finished + stream.size()
 CALL cuEventCreate(u64 **event, unsigned) { return *event = new u64(0), SUCCESS; }
 CALL cuEventDestroy_v2(u64 *event) { return delete event, SUCCESS; }
 CALL cuEventRecord(u64 *event, void *) { ENTER; return *event = finished + stream.size(), SUCCESS; }
+CALL cuEventElapsedTime(float *milliseconds, u64 *start, u64 *end) { return *milliseconds = *end - *start, SUCCESS; }
 CALL cuEventSynchronize(u64 *event) { ENTER; return finish(*event); }
 
 // Memory
@@ -182,7 +184,7 @@ CALL cuLaunchKernel(Kernel *kernel, unsigned blocks, unsigned grid_y, unsigned g
 // cuBLAS, whose matrices are stored column by column
 
 CALL cublasCreate_v2(void **handle) { return *handle = HANDLE, SUCCESS; }
-CALL cublasDestroy_v2(void *) { return SUCCESS; }
+CALL cublasGetProperty(int part, int *value) { return *value = part == 0 ? CUBLAS / 1000 : CUBLAS % 1000 / 10, SUCCESS; }
 CALL cublasSetStream_v2(void *, void *) { return SUCCESS; }
 
 static std::vector<float> widened(const bf16 *stored, bool transposed, size_t rows, size_t columns, size_t stride) {

@@ -11,17 +11,19 @@ use super::{Error, Result};
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum DeviceChoice {
-    /// The CPU, for as long as the GPU back end is experimental.
+    /// An NVIDIA GPU for training, if one works and the graph is large enough to gain; else the CPU.
     #[default]
     Auto,
     /// The CPU.
     Cpu,
-    /// An NVIDIA GPU. Experimental: tested on an emulator only.
+    /// An NVIDIA GPU.
     Cuda,
 }
 
 impl DeviceChoice {
     /// The device, or what this machine lacks for it. Only the first call for a GPU takes time.
+    ///
+    /// `Auto` gives the CPU here. Only training is long enough to make up for opening a GPU, and it chooses for itself.
     pub fn open(self) -> Result<Device> {
         Ok(match self {
             Self::Auto | Self::Cpu => Device::Cpu(cpu()?),

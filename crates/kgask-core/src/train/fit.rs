@@ -103,6 +103,10 @@ struct State {
     cost: (f64, usize),
 }
 
+pub(super) fn tables(graph: &Graph, dim: usize) -> Tables {
+    Tables { dim, entities: graph.entity_count(), relations: 2 * graph.relations().len() }
+}
+
 impl Session<'_> {
     /// The best weights of the run, and the trainer as the run left it.
     pub fn fit(&mut self, run: Run, batches: &Batches) -> Result<(Fitted, Box<dyn Trainer>)> {
@@ -145,20 +149,16 @@ impl Session<'_> {
         Hyper { rate: self.rate, reg, relation_prediction }
     }
 
-    pub fn tables(&self, dim: usize) -> Tables {
-        Tables { dim, entities: self.graph.entity_count(), relations: 2 * self.graph.relations().len() }
-    }
-
     pub fn trainer(&self, dim: usize) -> Result<Box<dyn Trainer>> {
         let seed = self.seed;
-        Ok(self.device.trainer(self.tables(dim), &|row, vector| {
+        Ok(self.device.trainer(tables(self.graph, dim), &|row, vector| {
             let mut random = rng(seed, Stream::Weights, row);
             vector.fill_with(|| INITIAL_SCALE * random.sample::<f32, _>(StandardNormal));
         })?)
     }
 
     fn start(&mut self, run: Run) -> Result<State> {
-        let (tables, trainer) = (self.tables(run.dim), self.trainer(run.dim)?);
+        let (tables, trainer) = (tables(self.graph, run.dim), self.trainer(run.dim)?);
         let mut state = State { run, trainer, position: Position::default(), best: None, cost: (0.0, 0) };
         if let Some(saver) = &mut self.saver
             && let Some((position, best)) = saver.restore(run, tables, &mut *state.trainer)?

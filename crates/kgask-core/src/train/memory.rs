@@ -1,6 +1,6 @@
 //! Refusing a run that cannot fit in memory, before it starts.
 
-use kgask_compute::{Device, Gpu, Hyper, Largest, Tables};
+use kgask_compute::{Gpu, Hyper, Largest, Tables};
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use crate::control::{Error, Result};
@@ -9,17 +9,19 @@ use crate::control::{Error, Result};
 /// best weights, those being validated, and their packed copy.
 const PER_NUMBER: usize = 3 * 8 + 3 * 4;
 
-pub(super) fn require(device: Device, tables: Tables, largest: Largest, hyper: Hyper) -> Result<()> {
-    let dim = tables.dim;
-    if let Device::Gpu(gpu) = device {
-        let (needed, free) = (Gpu::training_bytes(tables, largest, hyper), gpu.free_bytes()?);
-        if needed > free {
-            let (needed, free, name) = (gigabytes(needed), gigabytes(free), gpu.name());
-            let cause = format!("training at dim {dim} needs about {needed} of GPU memory, and {name} has {free} free");
-            return Err(Error::Memory(format!("{cause}; lower --dim, or use --device cpu")));
-        }
+pub(super) fn require_on_gpu(gpu: &Gpu, tables: Tables, largest: Largest, hyper: Hyper) -> Result<()> {
+    let (needed, free) = (Gpu::training_bytes(tables, largest, hyper), gpu.free_bytes()?);
+    if needed <= free {
+        return Ok(());
     }
-    // With a GPU too, since a checkpoint passes through the host.
+    let (dim, needed, free, name) = (tables.dim, gigabytes(needed), gigabytes(free), gpu.name());
+    let cause = format!("training at dim {dim} needs about {needed} of GPU memory, and {name} has {free} free");
+    Err(Error::Memory(format!("{cause}; lower --dim, or use --device cpu")))
+}
+
+/// This holds with a GPU too, since a checkpoint passes through the host.
+pub(super) fn require_on_host(tables: Tables, largest: Largest) -> Result<()> {
+    let dim = tables.dim;
     let needed = tables.rows() * tables.width() / 2 * PER_NUMBER + 4 * largest.examples * largest.candidates;
     let shortage = if let Some(free) = free_bytes().filter(|&free| needed > free) {
         format!("{} is free", gigabytes(free))

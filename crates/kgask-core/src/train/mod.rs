@@ -5,16 +5,19 @@ mod batches;
 mod checkpoint;
 mod effort;
 mod fit;
+mod gpu_check;
 mod memory;
 mod options;
 mod pace;
+mod placement;
 mod sampler;
 mod schedule;
 mod tune;
 
 pub use checkpoint::Checkpoint;
 pub use effort::Effort;
-use kgask_compute::Device;
+pub use gpu_check::{Checked, GpuReport, Timing, check_gpu};
+use kgask_compute::{Device, Hyper};
 pub use options::{Recipe, Summary, TrainOptions};
 pub(crate) use pace::pace;
 
@@ -111,10 +114,13 @@ fn prepare<'a>(
     let Summary { recipe, dim, reg, rate, relation_prediction, seed, .. } = options.planned();
     let probe = Probe::for_validation(graph, seed);
     let epochs = options.epochs.unwrap_or(if probe.is_some() { MOST_EPOCHS } else { UNVALIDATED_EPOCHS });
+    // The run with relation prediction takes the most memory.
+    let heaviest = options.rival_relation_prediction().unwrap_or(relation_prediction);
+    let hyper = Hyper { rate, reg, relation_prediction: heaviest };
     let session = Session {
         graph,
         cpu: control::cpu()?,
-        device: options.device.open()?,
+        device: placement::choose(options.device, batches, fit::tables(graph, dim), hyper, observer)?,
         plan: options.effort.plan(),
         probe,
         rate,
@@ -134,6 +140,5 @@ fn prepare<'a>(
         is_trial: false,
         is_whole: true,
     };
-    memory::require(session.device, session.tables(dim), batches.largest(), session.hyper(run))?;
     Ok((session, run))
 }

@@ -74,6 +74,8 @@ pub enum Command {
     Study(Study),
     /// Set the results of several studies side by side
     Report(Report),
+    /// Check this machine's NVIDIA GPU against a plain reference; with a graph, time training too
+    CheckGpu(CheckGpu),
     /// Print a script that completes kgask's commands and options in your shell
     Completions { shell: clap_complete::Shell },
 }
@@ -313,6 +315,15 @@ pub struct Inspect {
     /// In place of the audit, print a graph file for these files, to start from
     #[arg(long, conflicts_with_all = ["format", "filter"])]
     pub graph_file: bool,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+#[command(mut_arg("edges", |edges| edges.required(false)))]
+pub struct CheckGpu {
+    #[command(flatten)]
+    pub files: GraphFiles,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }

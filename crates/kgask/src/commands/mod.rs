@@ -1,6 +1,7 @@
 //! A file for each subcommand.
 
 mod ask;
+mod check_gpu;
 mod convert;
 mod demo;
 mod eval;
@@ -74,6 +75,7 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Sample(args) => sample::run(args, console),
         Command::Study(args) => study::run(args, console),
         Command::Report(args) => Ok(kgask_core::report::write(&args.studies, &args.out)?),
+        Command::CheckGpu(args) => check_gpu::run(args, console),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();

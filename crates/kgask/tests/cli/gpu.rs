@@ -88,8 +88,9 @@ fn emulated_faults_name_their_cause_and_leave_the_old_model() {
     for (variable, value, cause) in [
         ("CUDA_VISIBLE_DEVICES", "", "CUDA_ERROR_NO_DEVICE"),
         ("EMULATED_CAPABILITY", "75", "has compute capability 7.5"),
-        ("EMULATED_CAPABILITY", "990", "NVRTC cannot compile for compute capability 99.0"),
-        ("EMULATED_DRIVER", "12040", "runs CUDA 12, and the libraries are of CUDA 13"),
+        ("EMULATED_CAPABILITY", "990", "does not know compute capability 99.0"),
+        ("EMULATED_DRIVER", "11080", "runs CUDA 11.8, and 12 or later is needed"),
+        ("EMULATED_CUBLAS", "11110", "libcublas.so.12 was passed over: cuBLAS 11.11 is older than 12.0"),
         ("EMULATED_BYTES", "100000000", "of GPU memory, and an emulator has 0.1 GB free"),
         ("EMULATED_LAUNCHES", "40", "the GPU failed: an emulated error (CUDA_ERROR_LAUNCH_FAILED)"),
     ] {
@@ -101,4 +102,76 @@ fn emulated_faults_name_their_cause_and_leave_the_old_model() {
             .contains("ran out of memory")
     );
     assert!(folder.read("m") == before);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_check_compares_each_kernel_and_times_a_graph() {
+    let folder = Folder::new();
+    folder.write("edges.tsv", "a\tr\tb\nb\tr\tc\nc\tr\td\n");
+    let report = folder.json(&["check-gpu", "edges.tsv"]);
+    let [checks, timings] = ["checks", "timings"].map(|part| report[part].as_array().unwrap());
+    assert!(checks.len() == 5 && checks.iter().all(|check| check["failure"].is_null()), "{report}");
+    for work in ["an epoch at dim 500", "its descend", "its product for scores", "on the GPU", "on the CPU"] {
+        assert!(timings.iter().any(|timing| timing["work"].as_str().unwrap().contains(work)), "{report}");
+    }
+}
+
+#[test]
+#[ignore = "needs the emulator"]
+fn emulated_wrong_results_fail_the_check() {
+    let errors = refusal(&Folder::new(), &["check-gpu"], "EMULATED_IDLE", "1");
+    assert!(errors.contains("checks failed"), "{errors}");
+}
+
+#[test]
+#[ignore = "needs the emulator"]
+fn emulated_machines_get_the_first_libraries_that_suit_them() {
+    let [older, emulator] = ["KGASK_OLDER_NVRTC", "LD_LIBRARY_PATH"].map(|name| std::env::var(name).unwrap());
+    let emulator = emulator.split(':').find(|folder| folder.ends_with("emulator")).unwrap();
+    let [first, last] = ["12.0.76", "12.9.86"].map(|release| format!("{older}/{release}/nvidia/cuda_nvrtc/lib"));
+    let pytorchs = format!("{older}/13.0.88/nvidia/cu13/lib");
+    let folder = Folder::new();
+    // An idle emulator fails the checks at once, after the libraries have been named.
+    let opened = |named: &[&str], on_loaders_path: &str, driver: &str, capability: &str| {
+        let mut command = folder.command(&["check-gpu"]);
+        command.env("KGASK_CUDA_PATH", named.join(":")).env("LD_LIBRARY_PATH", [emulator, on_loaders_path].join(":"));
+        command.env("EMULATED_DRIVER", driver).env("EMULATED_CAPABILITY", capability).env("EMULATED_IDLE", "1");
+        let output = command.env("CUDA_HOME", "absent").output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    for (text, expected) in [
+        (opened(&[&pytorchs], &first, "13000", "90"), "a driver for CUDA 13.0, NVRTC 13.0 ("),
+        (opened(&[&pytorchs, &last], "", "12040", "90"), "a driver for CUDA 12.4, NVRTC 12.9 ("),
+        (opened(&[&pytorchs], &first, "12040", "90"), "a driver for CUDA 12.4, NVRTC 12.0 ("),
+        (opened(&[&first, &last], "", "12080", "120"), "a driver for CUDA 12.8, NVRTC 12.9 ("),
+        (opened(&[&pytorchs], "", "12040", "90"), "runs CUDA 12.4; `pip install 'kgask[cuda12]'`"),
+        (opened(&[&pytorchs], "", "12040", "90"), "libnvrtc.so.13 was passed over: NVRTC 13.0 needs a newer driver"),
+    ] {
+        assert!(text.contains(expected), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs the emulator"]
+fn emulated_auto_takes_the_gpu_for_a_large_graph_and_says_why_not() {
+    let folder = Folder::new();
+    let edges: String = (0..3000).map(|at| format!("h{at}\tr\tt{at}\n")).collect();
+    folder.write("edges.tsv", &edges);
+    let notes = |dim: &str, variable: &str, value: &str| {
+        let args = ["train", "edges.tsv", "--out", "m", "--dim", dim, "--reg", "0.03", "--epochs", "1"];
+        let output = folder.command(&args).env("EMULATED_IDLE", "1").env(variable, value).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(notes("512", "CUDA_VISIBLE_DEVICES", "0").contains("on the GPU ("));
+    assert!(notes("8", "CUDA_VISIBLE_DEVICES", "0").contains("on the CPU ("));
+    for (variable, value, reason) in [
+        ("CUDA_VISIBLE_DEVICES", "", None),
+        ("EMULATED_BYTES", "100000000", Some("of GPU memory")),
+        ("EMULATED_CAPABILITY", "75", Some("compute capability 7.5")),
+    ] {
+        let notes = notes("512", variable, value);
+        assert!(notes.contains("on the CPU (") && notes.contains("wrote"), "{notes}");
+        assert!(reason.map_or(!notes.contains("GPU"), |reason| notes.contains(reason)), "{notes}");
+    }
 }

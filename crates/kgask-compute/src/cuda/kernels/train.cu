@@ -114,11 +114,14 @@ struct Uses {
     unsigned slot, first, end;
 };
 
+struct alignas(8) Use {
+    unsigned factor, other_row;
+};
+
 // Adds to each factor's gradient what its queries pass back. Only the slots below `first_fresh` hold a gradient yet.
 // A warp takes 32 complex numbers of one row, and each quarter of it every fourth use.
-KERNEL add_factor_gradients(const float *weights, const float *query_gradients, const unsigned *factors,
-                            u64 first_conjugated, const Uses *uses, u64 count, const unsigned *by_row,
-                            unsigned first_fresh, unsigned width, float *gradients) {
+KERNEL add_factor_gradients(const float *weights, const float *query_gradients, u64 first_conjugated, const Uses *uses,
+                            u64 count, const Use *by_row, unsigned first_fresh, unsigned width, float *gradients) {
     const u64 warp = thread_number() / WARP;
     const unsigned warps_in_row = width / 64, lane = threadIdx.x % WARP;
     if (warp / warps_in_row >= count) return;
@@ -126,13 +129,15 @@ KERNEL add_factor_gradients(const float *weights, const float *query_gradients, 
     const unsigned column = warp % warps_in_row * 32 + lane % 8 * 4, quarter = lane / 8;
 
     Complex4 sum = quarter == 0 && own.slot < first_fresh ? load(gradients, own.slot, column, width) : Complex4{};
-#pragma unroll 4
+    // A relation has many uses, and their loads must overlap: the kernel lasts as long as its slowest warp.
+#pragma unroll 8
     for (unsigned at = own.first + quarter; at < own.end; at += 4) {
         // For q = a b with gradient g, a gets g conj(b) and b gets g conj(a). For q = a conj(b), g b and conj(g) a.
-        const unsigned factor = by_row[at], query = factor / 2;
+        const Use use = by_row[at];
+        const unsigned query = use.factor / 2;
         const float sign = query < first_conjugated ? 1 : -1;
-        add_product(load(query_gradients, query, column, width, factor % 2 ? sign : 1),
-                    load(weights, factors[factor ^ 1], column, width, -sign), sum);
+        add_product(load(query_gradients, query, column, width, use.factor % 2 ? sign : 1),
+                    load(weights, use.other_row, column, width, -sign), sum);
     }
     for (unsigned distance = 8; distance < WARP; distance *= 2) {
         for (float &part : sum.re.at) part += __shfl_xor_sync(WHOLE_WARP, part, distance);

@@ -1,6 +1,6 @@
 //! The loss and its gradient as the formulas give them: one triple at a time, in f64.
 
-use kgask_compute::{Batch, Hyper};
+use crate::{Batch, Hyper};
 
 /// All weights in one array: a complex vector for each entity, then one for each relation.
 pub struct Plain {
