@@ -15,11 +15,16 @@ export interface Edge {
 export interface Operator { type: "and" | "or" | "not"; score: number; children: Proof[]; note?: string }
 export interface Fact { type: "fact"; score: number; text: string }
 export type Proof = Edge | Operator | Fact;
-export interface Answer extends Entity { rank: number; score: number; known: boolean; all_proofs?: number; lift?: number; group?: number; proofs: Proof[] }
+export interface Answer extends Entity {
+  rank: number; score: number; known: boolean; all_proofs?: number; lift?: number; group?: number; proofs: Proof[];
+  values?: Entity[]; counts?: number[]; enrichment?: object;
+}
+export interface Column { name: string; value?: number; property?: string; count?: number }
 export interface Hub extends Entity { answers: number; exclude: string }
 export interface Answers {
   answers: Answer[]; exact: boolean; complete_above?: number; calibrated: boolean; known_count: number; more_tied: number;
-  hubs: Hub[]; caution?: string; warnings: string[];
+  hubs: Hub[]; caution?: string; warnings: string[]; with_narrower_terms?: string;
+  columns?: Column[]; totals?: number[]; test?: object;
 }
 export interface Apart { known: Answers; predicted: Answers; csv: string }
 
@@ -40,7 +45,8 @@ export type Condition =
   | { type: "atom"; relation: string; head: Operand; tail: Operand; known: boolean }
   | { type: "test"; variable: string; other: Operand }
   | { type: "and" | "or"; parts: Condition[] }
-  | { type: "not"; part: Condition };
+  | { type: "not"; part: Condition }
+  | { type: "other"; text: string };
 export interface Outline { answer: string; condition: Condition }
 
 /** The end of a relation at which an entity must fit. */

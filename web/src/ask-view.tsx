@@ -3,9 +3,9 @@ import { type Address, type Go, usedLists } from "./address";
 import { api, type Hub, type Schema } from "./api";
 import { Builder } from "./builder";
 import { Editor } from "./editor";
-import { Evidence } from "./evidence";
+import { Evidence, RowEvidence } from "./evidence";
 import { useRemote } from "./remote";
-import { MOST_ANSWERS, Results } from "./results";
+import { keyOf, MOST_ANSWERS, Results } from "./results";
 import { fromOutline, newThing, placeOf, type Thing, toText } from "./tree";
 
 const FIRST_ANSWERS = 10;
@@ -34,10 +34,11 @@ export function AskView({ schema, address, go }: { schema: Schema; address: Addr
   const used = usedLists(query, lists);
   const asked = useRemote(isEmpty ? undefined : (signal) => api.ask(query, used, top, signal).then((result) => ({ query, lists: used, top, result })), [query, used, top], 150);
   const shown = asked.value;
-  const first = shown?.result.predicted.answers[0] ?? shown?.result.known.answers[0];
-  const entity = address.answer || first?.id || "";
+  const answers = shown ? [...shown.result.predicted.answers, ...shown.result.known.answers] : [];
+  const chosen = address.answer || (answers[0] ? keyOf(answers[0]) : "");
+  // Only a query that is one variable and its conditions takes one more condition at its end.
+  const [, answer, body] = (!shown?.result.known.columns && !/\b(order by|skip|limit)\b/i.test(query) && /^(\s*\?\w+\s*:\s*)(.*)$/s.exec(query)) || [];
   function exclude(hub: Hub) {
-    const [, answer, body] = /^([^:]*:\s*)(.*)$/s.exec(query)!;
     go({ query: `${answer}${/\bor\b/i.test(body!) ? `(${body})` : body}, ${hub.exclude}`, answer: "" }, true);
   }
 
@@ -49,7 +50,7 @@ export function AskView({ schema, address, go }: { schema: Schema; address: Addr
       </section>
       <section class="question" aria-label="Question">
         {isBeyondBuilder ? (
-          <p class="note">This query has a form that the builder cannot show, such as a cycle. Edit it as text.</p>
+          <p class="note">This query has a form that the builder cannot show, such as a cycle, a path or Cypher. Edit it as text.</p>
         ) : (
           <div inert={!isBuilt && !isEmpty}>
             <Builder schema={schema} root={built.root} lists={lists} onChange={build} onLists={(lists) => go({ lists })} />
@@ -64,9 +65,14 @@ export function AskView({ schema, address, go }: { schema: Schema; address: Addr
       {asked.isLoading && !shown && <p class="note" role="status">Asking…</p>}
       {shown && (
         <div class="columns" aria-busy={asked.isLoading}>
-          <Results result={shown.result} top={shown.top} chosen={entity} onChoose={({ id }) => go({ answer: id })} onExclude={exclude} onMore={() => setTop(Math.min(MOST_ANSWERS, 5 * top))} />
-          <Evidence query={shown.query} lists={shown.lists} entity={entity} isPicked={!!address.answer} onChoose={(answer) => go({ answer })}
-            place={isBuilt && built.root.steps[0] ? placeOf(built.root.steps[0], true) : {}} />
+          <Results result={shown.result} top={shown.top} chosen={chosen} onChoose={(answer) => go({ answer: keyOf(answer) })} onExclude={body ? exclude : undefined}
+            onMore={() => setTop(Math.min(MOST_ANSWERS, 5 * top))} onAsk={(query) => go({ query, answer: "" }, true)} />
+          {shown.result.known.columns ? (
+            <RowEvidence row={answers.find((row) => keyOf(row) === chosen)} />
+          ) : (
+            <Evidence query={shown.query} lists={shown.lists} entity={chosen} isPicked={!!address.answer} onChoose={(answer) => go({ answer })}
+              place={isBuilt && built.root.steps[0] ? placeOf(built.root.steps[0], true) : {}} />
+          )}
         </div>
       )}
     </>

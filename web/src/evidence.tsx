@@ -48,26 +48,40 @@ export function Evidence({ query, lists, entity, isPicked, place, onChoose }: Pr
       {found.error && <p class="problem">{found.error.message}</p>}
       {answer && (
         <>
-          <h2>{answer.name} <SourceLink id={answer.id} /></h2>
-          <p role="status">{verdict(answer)}</p>
-          <p class="note">
-            It has {counted(answer.degree, "edge")}{answer.degree_percentile > 0 && `, more than ${answer.degree_percentile}% of its kind`}.
-            {answer.lift !== undefined && ` Its predicted edges are ${showFactor(answer.lift)} times as likely as degrees alone would make them.`}
-          </p>
-          <PropertyList records={[answer.properties]} />
-          <ProofGraph answer={answer} />
-          <ol class="proofs" aria-label="Proofs">
-            {answer.proofs.map((proof) => (
-              <li>
-                <span class="note">Score {showScore(proof.score)}</span>
-                <ul>{(proof.type === "and" ? proof.children : [proof]).map((part) => <Part proof={part} />)}</ul>
-              </li>
-            ))}
-          </ol>
+          <Grounds answer={answer} />
           {answer.proofs.length === proofs && proofs < MOST_PROOFS && <button onClick={() => setProofs(2 * proofs)}>More proofs</button>}
         </>
       )}
     </section>
+  );
+}
+
+/** For a query with columns of its own. A row comes with its proof, and no single name could stand for another row. */
+export function RowEvidence({ row }: { row?: Answer }) {
+  return <section class="evidence" aria-label="Evidence">{row && <Grounds answer={row} />}</section>;
+}
+
+function Grounds({ answer }: { answer: Answer }) {
+  const others = answer.values?.slice(1) ?? [];
+  return (
+    <>
+      <h2>{answer.name} <SourceLink id={answer.id} />{others.map(({ name }) => `, ${name}`)}</h2>
+      <p role="status">{verdict(answer)}</p>
+      <p class="note">
+        {others.length ? answer.name : "It"} has {counted(answer.degree, "edge")}{answer.degree_percentile > 0 && `, more than ${answer.degree_percentile}% of its kind`}.
+        {answer.lift !== undefined && ` Its predicted edges are ${showFactor(answer.lift)} times as likely as degrees alone would make them.`}
+      </p>
+      <PropertyList records={[answer.properties]} />
+      <ProofGraph answer={answer} />
+      <ol class="proofs" aria-label="Proofs">
+        {answer.proofs.map((proof) => (
+          <li>
+            <span class="note">Score {showScore(proof.score)}</span>
+            <ul>{(proof.type === "and" ? proof.children : [proof]).map((part) => <Part proof={part} />)}</ul>
+          </li>
+        ))}
+      </ol>
+    </>
   );
 }
 

@@ -83,7 +83,10 @@ export function toText(root: Thing): string {
   return parts.length ? `?${root.variable} : ${parts.join(", ")}` : "";
 }
 
+class NoTree extends Error {}
+
 function mentions(condition: Condition): string[] {
+  if (condition.type === "other") throw new NoTree();
   const of = (operand: Operand) => (operand.type === "variable" ? [operand.name] : []);
   if (condition.type === "atom") return [...of(condition.head), ...of(condition.tail)];
   if (condition.type === "test") return [condition.variable, ...of(condition.other)];
@@ -91,8 +94,6 @@ function mentions(condition: Condition): string[] {
 }
 
 const conjuncts = (condition: Condition): Condition[] => (condition.type === "and" ? condition.parts.flatMap(conjuncts) : [condition]);
-
-class NoTree extends Error {}
 
 /** The tree that means the same as the query, if there is one. */
 export function fromOutline({ answer, condition }: Outline, schema: Schema): Thing | undefined {

@@ -38,6 +38,11 @@ def test_every_route_keeps_to_the_openapi_document(address, model_file):
         "/api/ask": {"query": QUERY, "top": 3, "filter": "novel", "proofs": 2, "t_norm": "godel"},
         "/api/ask-apart": {"query": QUERY + ", ?drug not in $few", "lists": {"few": ["aspirin"]}},
         "/api/explain": {"query": QUERY, "entity": "warfarin", "method": "beam", "beam": 8},
+        "/api/select": {"query": "MATCH (d {name: $drug})-[:targets]->(p) RETURN p.name", "parameters": {"drug": "ivacaftor"}},
+        "/api/translate": {"query": "SELECT ?d { ?d <targets> <protein:CFTR> }"},
+        "/api/describe?entity=imatinib": None,
+        "/api/similar?entity=imatinib&top=2": None,
+        "/api/paths?start=tofacitinib&end=psoriasis": None,
         "/api/score": {"triples": [["imatinib", "targets", "ABL1"], ["no such", "targets", "ABL1"]]},
         "/api/search?text=imatnib&head_of=targets&top=2": None,
         "/api/match": {"texts": ["aspirin", "no such"], "head_of": "treats"},
@@ -61,6 +66,10 @@ def test_every_route_keeps_to_the_openapi_document(address, model_file):
                 )
     assert replies.keys() == document["paths"].keys()
     assert replies["/api/ask"] == model.ask(QUERY, top=3, novel=True, proofs=2, t_norm="godel").to_dict()
+    assert replies["/api/select"]["rows"] == [["CFTR"]]
+    assert replies["/api/describe"] == model.describe("imatinib").to_dict()
+    assert replies["/api/similar"] == model.similar("imatinib", top=2).to_dict()
+    assert replies["/api/paths"] == model.paths("tofacitinib", "psoriasis").to_dict()
     assert [row["known"] for row in replies["/api/score"]["scores"]] == [True, None]
     assert replies["/api/search"]["matches"][0]["name"] == "imatinib"
 

@@ -202,3 +202,18 @@ def test_a_predicted_edge_shows_its_reasons_in_words_and_in_the_drawing(page, ad
     expect(reason).to_contain_text(re.compile(r"Because .*CFTR.* \(.*\d (path|case)s?, odds × \d"))
     expect(reason.get_by_text(re.compile("tezacaftor .*→.*CFTR")).first).to_be_visible()
     expect(evidence.get_by_role("img", name="proof").locator('.edge[stroke="var(--faint)"]').first).to_be_attached()
+
+
+def test_rows_and_counts_have_their_own_columns_and_proofs(page, address):
+    ask(page, address, 'MATCH (d)-[:targets]->(p {name: "CFTR"}) RETURN d.name AS drug, p.name AS protein')
+    known = page.get_by_role("table", name="Known answers")
+    expect(known.get_by_role("columnheader")).to_have_text(["#", "drug", "protein", "Score"])
+    expect(page.get_by_text("the builder cannot show")).to_be_visible()
+    known.get_by_role("button", name="ivacaftor").click()
+    evidence = page.get_by_role("region", name="Evidence")
+    expect(evidence.get_by_role("heading")).to_have_text(re.compile("ivacaftor.*, CFTR"))
+    expect(evidence.get_by_role("list", name="Proofs")).to_contain_text("ivacaftor targets CFTR")
+    rows = known.get_by_role("button").count()
+
+    editor(page).fill('count(?d) as "drugs" : targets(?d, "CFTR")')
+    expect(page.get_by_text(f"drugs: {rows}")).to_be_visible()

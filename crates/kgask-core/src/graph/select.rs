@@ -112,13 +112,26 @@ impl Graph {
     }
 
     /// The ascending entities whose field meets the comparison. Of several values, one is enough.
-    pub(crate) fn entities_where(&self, name: &str, comparison: &Comparison) -> Result<Arc<[EntityId]>> {
+    ///
+    /// Those that are not `relevant` may be left out, which spares a look at each entity.
+    pub(crate) fn entities_where(
+        &self,
+        name: &str,
+        comparison: &Comparison,
+        relevant: Option<&[EntityId]>,
+    ) -> Result<Arc<[EntityId]>> {
         let field = self.find_field(name)?;
         let is_numeric = matches!(field, Field::Property(column) if self.entity_properties.columns[column].numeric);
         if comparison.orders_numbers() && !is_numeric {
             return Err(no_number(name));
         }
         let holds = |value: &str| comparison.holds(value) == Some(true);
+        let those = |meets: &dyn Fn(EntityId) -> bool| -> Vec<EntityId> {
+            match relevant {
+                Some(entities) => entities.iter().copied().filter(|&entity| meets(entity)).collect(),
+                None => self.entities().filter(|&entity| meets(entity)).collect(),
+            }
+        };
         let found: Vec<EntityId> = match (field, comparison.wanted_texts()) {
             (Field::Id, Some(ids)) => ids.into_iter().filter_map(|id| self.entity_with_id(id)).collect(),
             (Field::Name, Some(names)) => names.into_iter().flat_map(|name| self.entities_named(name)).collect(),
@@ -129,22 +142,25 @@ impl Graph {
                 }
                 kinds.into_iter().flat_map(|kind| self.members(kind).iter().copied()).collect()
             }
-            (Field::Id, None) => self.entities().filter(|&entity| holds(self.id(entity))).collect(),
-            (Field::Name, None) => self.entities().filter(|&entity| holds(self.name(entity))).collect(),
+            (Field::Id, None) if matches!(comparison, Comparison::Unequal(Literal::Text(id)) if id.is_empty()) => {
+                those(&|_| true)
+            }
+            (Field::Id, None) => those(&|entity| holds(self.id(entity))),
+            (Field::Name, None) => those(&|entity| holds(self.name(entity))),
             (Field::Kind, None) if let Comparison::Unequal(Literal::Text(name)) = comparison => {
                 let kind = self.find_kind(name)? as u32;
-                self.entities().filter(|entity| self.kinds[entity.index()] != kind).collect()
+                those(&|entity| self.kinds[entity.index()] != kind)
             }
             (Field::Kind, None) => {
                 let admitted: Vec<bool> = self.kind_names.iter().map(|kind| holds(kind)).collect();
-                self.entities().filter(|entity| admitted[self.kinds[entity.index()] as usize]).collect()
+                those(&|entity| admitted[self.kinds[entity.index()] as usize])
             }
             (Field::Property(column), _) => {
                 let mut meets = vec![holds(""); self.entity_count()];
                 for own in self.values_of_property(column).chunk_by(|a, b| a.entity == b.entity) {
                     meets[own[0].entity.index()] = own.iter().any(|held| holds(&held.text));
                 }
-                self.entities().filter(|entity| meets[entity.index()]).collect()
+                those(&|entity| meets[entity.index()])
             }
         };
         Ok(ascending(found))

@@ -37,7 +37,7 @@ pub struct RelationSchema {
     pub edges: usize,
     /// Whether it answers in both directions.
     pub symmetric: bool,
-    /// Whether it was declared to lead from a term to a broader one.
+    /// Whether it leads from a term to a broader one, by its name or by declaration.
     pub hierarchy: bool,
     /// Whether it is predicted from an entity to itself.
     pub self_loops: bool,

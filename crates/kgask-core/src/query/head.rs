@@ -54,8 +54,8 @@ impl Head {
         self.variables == 1 && self.counts.is_empty() && self.order.is_empty() && self.skip == 0
     }
 
-    /// Whether its only column is the one answer variable.
+    /// Whether its only column is the one answer variable, in the order of the scores.
     pub fn is_plain(&self) -> bool {
-        matches!(self.outputs[..], [Output::Entity(_)])
+        matches!(self.outputs[..], [Output::Entity(_)]) && self.is_ranking()
     }
 }

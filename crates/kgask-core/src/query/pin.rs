@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::formula::{Formula, Other, Term, Var, Vars};
+use super::head::Head;
 use crate::graph::EntityId;
 
 /// The entities that all of the ascending `sets` have. There must be some set.
@@ -16,7 +17,29 @@ pub(super) fn intersection(sets: &[&Arc<[EntityId]>]) -> Arc<[EntityId]> {
     smallest.iter().copied().filter(|entity| sets.iter().all(|set| set.binary_search(entity).is_ok())).collect()
 }
 
+/// The counted variables that have one possible value, and so add nothing to a count. Each count keeps its last.
+pub(super) fn needless_in_counts(head: &Head, formula: &Formula) -> Vars {
+    let mut needless = 0;
+    for &var in head.counts.iter().flatten() {
+        if formula.only_value(var).is_some() && head.counts.iter().all(|counted| counted.last() != Some(&var)) {
+            needless |= var.bit();
+        }
+    }
+    needless
+}
+
 impl Formula {
+    /// The one entity that the parts of this conjunction leave the variable.
+    fn only_value(&self, var: Var) -> Option<EntityId> {
+        let sets = self.sets_of(var);
+        if !sets.is_empty()
+            && let [entity] = intersection(&sets)[..]
+        {
+            return Some(entity);
+        }
+        None
+    }
+
     /// The sets that the parts of this conjunction hold the variable to.
     pub(super) fn sets_of(&self, var: Var) -> Vec<&Arc<[EntityId]>> {
         let mut sets = Vec::new();
@@ -33,13 +56,11 @@ impl Formula {
     /// Replaces each variable that has one possible value, but none of those that are `kept`.
     pub(super) fn pin(&mut self, kept: Vars) {
         for var in Var::all(self.mentions() & !kept).filter(|_| matches!(self, Self::And(_))).collect::<Vec<_>>() {
-            let sets = self.sets_of(var);
-            if !sets.is_empty()
-                && let [entity] = intersection(&sets)[..]
+            if let Some(entity) = self.only_value(var)
                 && self.atoms().any(|atom| atom.toward(var).is_some())
                 && !self.equates(var)
             {
-                let tests = sets.len();
+                let tests = self.sets_of(var).len();
                 self.substitute(var, entity);
                 if self.leaves().iter().filter(|leaf| leaf.mentions() & var.bit() != 0).count() == tests {
                     self.drop_tests(var);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::formula::{Atom, Formula, Other, Term, Var, Vars, Via};
 use super::head::{Column, Head, Output, SortKey};
+use super::pin::needless_in_counts;
 use super::route_syntax::RouteSyntax;
 use super::syntax::{Argument, Expression, OutputSyntax, Spanned, Statement, quote_entity};
 use super::{EntityLists, Fault, Listing, Query, Route, Span, check, hierarchy};
@@ -18,8 +19,8 @@ pub(super) fn resolve(
     lists: &EntityLists,
     is_translated: bool,
 ) -> Result<Query, Fault> {
-    let (variables, listings, warnings) = Default::default();
-    Resolver { text, graph, lists, body: &statement.body, variables, atoms: 0, listings, warnings }
+    let (variables, required, listings, warnings) = Default::default();
+    Resolver { text, graph, lists, body: &statement.body, variables, required, atoms: 0, listings, warnings }
         .query(statement, is_translated)
 }
 
@@ -29,6 +30,8 @@ struct Resolver<'a> {
     lists: &'a EntityLists,
     body: &'a Expression,
     variables: Vec<Spanned<String>>,
+    /// The sets that the whole query holds its variables to, as far as it has been read.
+    required: Vec<(Var, Arc<[EntityId]>)>,
     atoms: usize,
     listings: Vec<Listing>,
     warnings: Vec<String>,
@@ -36,9 +39,9 @@ struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     fn query(mut self, statement: &Statement, is_translated: bool) -> Result<Query, Fault> {
-        let head = self.head(statement)?;
-        let free = (0..self.variables.len()).fold(0, |vars, number| vars | Var(number).bit());
-        let mut formula = self.formula(self.body, false)?;
+        let mut head = self.head(statement)?;
+        let mut free = (0..self.variables.len()).fold(0, |vars, number| vars | Var(number).bit());
+        let mut formula = self.requirement(self.body)?;
         if let Some(unused) = Var::all(free & !formula.mentions()).next() {
             let (name, span) = &self.variables[unused.0];
             let others = closest(name, Var::all(formula.mentions()).map(|var| self.variables[var.0].0.as_str()));
@@ -53,7 +56,12 @@ impl<'a> Resolver<'a> {
         let domains: Vec<Domain> =
             Var::all(formula.mentions()).map(|var| self.domain(&formula, var)).collect::<Result<_, _>>()?;
         let sets = Var::all(formula.mentions()).filter(|var| !variables[var.0].starts_with('?'));
-        formula.pin(sets.fold(free, |vars, var| vars | var.bit()));
+        let needless = needless_in_counts(&head, &formula);
+        formula.pin(sets.fold(free & !needless, |vars, var| vars | var.bit()));
+        free &= formula.mentions();
+        for counted in &mut head.counts {
+            counted.retain(|var| free & var.bit() != 0);
+        }
 
         // Without this, `not causes(?drug, "nausea")` would hold for every gene and pathway too.
         let confined = |var: Var, inner: Formula| {
@@ -169,6 +177,18 @@ impl<'a> Resolver<'a> {
         Ok(Domain::Fitting { ends, sets })
     }
 
+    /// The formula of an expression that must hold for the whole query to.
+    fn requirement(&mut self, expression: &Expression) -> Result<Formula, Fault> {
+        if let Expression::And(parts) = expression {
+            return Ok(Formula::And(parts.iter().map(|part| self.requirement(part)).collect::<Result<_, _>>()?));
+        }
+        let formula = self.formula(expression, false)?;
+        if let Formula::Test(var, Other::Entities(entities), _) = &formula {
+            self.required.push((*var, Arc::clone(entities)));
+        }
+        Ok(formula)
+    }
+
     fn formula(&mut self, expression: &Expression, negated: bool) -> Result<Formula, Fault> {
         let mut each =
             |parts: &[Expression]| parts.iter().map(|part| self.formula(part, negated)).collect::<Result<_, _>>();
@@ -269,7 +289,9 @@ impl<'a> Resolver<'a> {
             None => Comparison::at_start_of(&self.text[span.clone()]).ok().flatten().expect("the lexer has read it").0,
         };
         let field = self.graph.find_field(property).map_err(Fault::of(property_span))?;
-        let entities = self.graph.entities_where(property, &comparison).map_err(Fault::of(span))?;
+        let required = self.required.iter().filter(|(own, _)| *own == var).map(|(_, entities)| &entities[..]);
+        let relevant = required.min_by_key(|entities| entities.len());
+        let entities = self.graph.entities_where(property, &comparison, relevant).map_err(Fault::of(span))?;
         if let (Field::Id | Field::Name, Some(mut texts)) = (&field, comparison.wanted_texts()) {
             self.note_listing(var, &entities, list.is_some());
             let spelling =

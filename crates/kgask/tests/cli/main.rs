@@ -1,5 +1,6 @@
 //! The command, as users run it.
 
+mod asking;
 mod faults;
 mod fetch;
 mod gpu;
