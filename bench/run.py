@@ -24,6 +24,7 @@ import limits
 import scale
 import steady
 import study
+import updating
 from common import BENCH, RELEASE, SPLITS, Graphs, epochs, kgask, run, table
 
 GRAPHS = [
@@ -197,6 +198,7 @@ def main() -> None:
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
     others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier, efforts.training_times, efforts.thorough]
     others += [scale.scale, features.features, faults.kills, gpu.gpu]
+    others += [updating.new_compounds, updating.new_words, updating.updates]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")

@@ -39,6 +39,13 @@ class GraphOptions(TableOptions, total=False):
     properties: str | Iterable[str]
 
 
+class UpdateOptions(TableOptions, total=False):
+    """What makes up a change besides its edges."""
+
+    nodes: "ManyRows | None"
+    properties: str | Iterable[str]
+
+
 class MethodOptions(TypedDict, total=False):
     """How queries are answered."""
 
@@ -59,6 +66,7 @@ class AskOptions(MethodOptions, total=False):
     reasons: int
     rank_by: Literal["best-proof", "all-proofs", "lift", "enrichment"]
     background: Iterable[object] | None
+    assume: "ManyRows | None"
     parameters: Mapping[str, Any]
 
 
@@ -151,6 +159,8 @@ def request_json(options: Mapping[str, Any], allowed: Any = AskOptions, **more: 
         request["top"] = "all"
     if request.get("background") is not None:
         request["background"] = texts(request["background"])
+    if "assume" in request:
+        request["assume"] = [] if request["assume"] is None else sources(request["assume"], {}).triples()
     if "lists" in request:
         request["lists"] = {name.removeprefix("$"): texts(members) for name, members in request["lists"].items()}
     return to_json(request)

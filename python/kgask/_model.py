@@ -15,7 +15,7 @@ from kgask import _inputs, _native
 from kgask._answers import NO_ANSWERS, Answers, Batch
 from kgask._cuda import Device
 from kgask._explored import Explored
-from kgask._inputs import AskOptions, MethodOptions, Path, Query, Rows, TableOptions, ValueOptions
+from kgask._inputs import AskOptions, ManyRows, MethodOptions, Path, Query, Rows, TableOptions, UpdateOptions, ValueOptions
 from kgask._parallel import SavedModel, ask_saved, in_order
 from kgask._progress import job, reporting, warn
 from kgask._table import Summary, Table
@@ -59,8 +59,33 @@ class Model:
     A model never changes, so threads can share it. In the examples, `model` was trained on `example_graph()`.
     """
 
-    def __init__(self, native: _native.Model, saved: SavedModel | None = None) -> None:
-        self._native, self._saved = native, saved
+    def __init__(self, native: _native.Model, saved: SavedModel | None = None, changes: Explored | None = None) -> None:
+        self._native, self._saved, self._changes = native, saved, changes
+
+    def update(
+        self,
+        add: "ManyRows | None" = None,
+        remove: "ManyRows | None" = None,
+        *,
+        progress: bool = True,
+        **options: "Unpack[UpdateOptions]",
+    ) -> "Model":
+        """A new model with these edges added and removed, by id or by name. Its `changes` say what that did.
+
+        >>> updated = model.update([("my compound", "targets", "JAK1"), ("my compound", "targets", "JAK2")])
+        >>> updated.changes["added_entities"]
+        [{'id': 'my compound', 'name': 'my compound', 'kind': 'Drug'}]
+        """
+        _inputs.check_names(options, UpdateOptions)
+        added, removed = _inputs.sources(add, options), _inputs.many_rows("remove", remove)
+        with job(progress) as running:
+            native, changes = self._native.update(running, added, removed)
+        return Model(native, changes=Explored(changes))
+
+    @property
+    def changes(self) -> Explored | None:
+        """What the `update` did that returned this model. `training["updates"]` has the size of each, and is saved."""
+        return self._changes
 
     def ask(self, query: str, **options: "Unpack[AskOptions]") -> Answers:
         """The best answers to a query in kgask's own language, Cypher or SPARQL, with their proofs.
@@ -68,7 +93,8 @@ class Model:
         `top` is how many (the query's own limit, or else 10; `None` for all), `proofs` how many proofs for each, and
         `reasons` how many for each predicted edge (3; none in a batch). `novel` keeps only the answers that need a
         predicted edge, and `known` only the others. `lists` fills each `$name` with ids or names, and `parameters` with
-        any value in Cypher. The other options are those of `kgask ask`.
+        any value in Cypher. `assume` takes edges to suppose for this one question. The other options are those of
+        `kgask ask`.
 
         >>> mine = ["prednisolone", "warfarin"]
         >>> answers = model.ask('?drug : treats(?drug, "asthma"), ?drug in $mine', lists={"mine": mine})

@@ -42,6 +42,7 @@ def train(
     edges: ManyRows,
     *,
     out: Path | None = None,
+    start: Model | Path | None = None,
     resume: bool = False,
     checkpoint: Path | None = None,
     threads: int | None = None,
@@ -53,7 +54,8 @@ def train(
     `edges`, `nodes`, `valid` and `test` each take a path, a pandas, Polars or Arrow table, or rows of tuples or
     dictionaries. Columns are found as in a file, and `columns` names those of the head, the relation and the tail. The
     other options are those of `kgask train`.
-    With `out`, the model is saved there, and training keeps checkpoints to `resume` from.
+    With `out`, the model is saved there, and training keeps checkpoints to `resume` from. `start` is an earlier
+    model to start from, as with `--from`.
 
     >>> rows = [(f"drug {n}", "binds", f"protein {n % 7 + step}") for n in range(400) for step in range(3)]
     >>> kgask.train(rows, dim=16, progress=False)
@@ -65,10 +67,10 @@ def train(
     settings = _inputs.to_json(
         {name: value for name, value in options.items() if name not in GraphOptions.__optional_keys__}
     )
+    earlier = None if start is None else (start if isinstance(start, Model) else load(start))._native
+    destination = None if out is None else (out, checkpoint, resume)
     with job(progress, threads) as running:
-        native = _native.Model.train(
-            running, _inputs.sources(edges, options), settings, None if out is None else (out, checkpoint, resume)
-        )
+        native = _native.Model.train(running, _inputs.sources(edges, options), settings, destination, earlier)
     return Model(native, None if out is None else SavedModel.at(out))
 
 

@@ -177,3 +177,11 @@ def test_a_dropped_request_stops_its_work(slow):
             wait_until(lambda: not is_working())
         finally:
             server.kill()
+
+
+def test_assumed_edges_hold_for_one_request(address):
+    question = {"query": '?class : in_class("my compound", ?class)', "top": 1}
+    assume = [["my compound", "targets", gene] for gene in ("JAK1", "JAK2")]
+    assert call(address, "/api/ask", question | {"assume": assume})[1]["answers"][0]["name"] == "JAK inhibitor"
+    assert call(address, "/api/ask", question)[0] == 400
+    assert call(address, "/api/ask", question | {"assume": 101 * assume})[0] == 422

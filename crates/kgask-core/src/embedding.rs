@@ -112,6 +112,11 @@ impl Embedding {
             && self.exact_entities.iter().chain([&self.relations]).all(|it| it.iter().all(|weight| weight.is_finite()))
     }
 
+    /// The same for the vectors of some entities.
+    pub(crate) fn are_finite(&self, entities: &[EntityId]) -> bool {
+        entities.iter().all(|&entity| self.entity(entity).iter().all(|part| part.is_finite()))
+    }
+
     /// The ComplEx scores Re Σ head·relation·conj(tail) of `tails`, for any complex vector `relation`.
     pub fn scores(&self, head: EntityId, relation: &[f32], tails: &[EntityId]) -> Vec<f32> {
         self.dot(&self.cpu.queries(self.table(), [head.0].into_iter(), relation), tails)

@@ -48,14 +48,15 @@ impl Model {
         sources: &Sources,
         settings: &str,
         out: Option<(PathBuf, Option<PathBuf>, bool)>,
+        start: Option<&Self>,
     ) -> Outcome<Self> {
-        let settings: TrainOptions = options(settings)?;
+        let settings = TrainOptions { start: start.map(|model| model.0.to_start().into()), ..options(settings)? };
         settings.check()?;
         let to = out
             .map(|(model, checkpoint, resume)| Destination::new(&model, checkpoint.as_deref(), resume))
             .transpose()?;
         let model = job.run(py, |observer| {
-            let graph = sources.graph(Some(settings.seed), observer)?;
+            let graph = settings.build_graph(sources.rows.read(observer)?, sources.symmetric.clone(), observer)?;
             match &to {
                 Some(to) => kgask_core::Model::train_to(to, graph, &settings, observer),
                 None => kgask_core::Model::train(graph, &settings, observer),
@@ -89,6 +90,12 @@ impl Model {
 
     fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
         Job::default().run(py, |_| self.0.save(&Output::for_model(&path)?))
+    }
+
+    fn update(&self, py: Python, job: &Job, added: &Sources, removed: Vec<Rows>) -> Outcome<(Self, Explored)> {
+        let (model, report) =
+            job.run(py, |observer| self.0.update(&added.rows.read_change(&removed, observer)?, observer))?;
+        Ok((Self(model.into()), Explored::new(py, &report)?))
     }
 
     fn graph(&self) -> Graph {

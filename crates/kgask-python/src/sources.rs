@@ -98,6 +98,10 @@ impl Sources {
     ) -> Outcome<Self> {
         Ok(Self { rows: read::Sources { edges, valid, test, nodes, options: options(reading)? }, symmetric })
     }
+
+    fn triples(&self, py: Python) -> Outcome<Vec<[String; 3]>> {
+        crate::job::Job::default().run(py, |observer| self.rows.read_triples(observer))
+    }
 }
 
 impl Sources {

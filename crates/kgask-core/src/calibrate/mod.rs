@@ -9,6 +9,7 @@ mod missing;
 mod rows;
 mod sample;
 
+use kgask_compute::RowSoftmax;
 use kgask_compute::complex::conjugate;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub const MOST_LIKELY: f32 = 0.9999;
 
 const SHARED_RIDGE: f64 = 1e-3;
 const RELATION_RIDGE: f64 = 10.0;
+/// How far below the whole row's log-sum-exp that of its unknown tails may count.
+const LOWEST_UNKNOWN_SHARE: f32 = -20.0;
 
 /// A number for each term that one end of an edge adds to the logit: the terms' values, or their weights.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -48,6 +51,16 @@ impl Terms {
     /// The weights without validation edges: the geometric mean, over both ends, of softmax × degree.
     const FIXED: Self =
         Self { score: 0.5, normaliser: -0.5, unknown_share: 0.0, degree: 0.5, no_edge: -4.0, constant: 0.0 };
+
+    /// Those of an end with so many learned edges. `all` and `unknown` are its row's log-sum-exps.
+    fn of_end(score: f32, all: f32, unknown: f32, degree: usize) -> Self {
+        let always = Self { score, constant: 1.0, ..Self::default() };
+        if degree == 0 {
+            return Self { no_edge: 1.0, ..always };
+        }
+        let unknown_share = (unknown - all).max(LOWEST_UNKNOWN_SHARE);
+        Self { normaliser: all, unknown_share, degree: (degree as f32).ln_1p(), ..always }
+    }
 
     fn to_array(self) -> [f32; Self::COUNT] {
         [self.score, self.normaliser, self.unknown_share, self.degree, self.no_edge, self.constant]
@@ -126,6 +139,12 @@ impl Coefficients {
         Self { head: raised(self.head), tail: raised(self.tail) }
     }
 
+    /// How far the bias of a row with so many learned edges lies above that of a row with none.
+    pub fn bias_of_edges(self, direction: Direction, row: &RowSoftmax, degree: usize) -> f32 {
+        let bias = |degree| Terms::of_end(0.0, row.all, row.unknown, degree).weighted_by(self.at_start_of(direction));
+        bias(degree) - bias(0)
+    }
+
     /// The weights of the end at which `direction` starts.
     fn at_start_of(self, direction: Direction) -> Terms {
         if direction == Direction::Forward { self.head } else { self.tail }
@@ -133,6 +152,7 @@ impl Coefficients {
 }
 
 /// Coefficients folded into an embedding, so that a logit is one ComplEx score plus two biases.
+#[derive(Clone)]
 pub(crate) struct Calibration {
     /// For each directed relation, a·r + b·conj(r⁻¹).
     pub relations: Array<f32>,
@@ -140,6 +160,9 @@ pub(crate) struct Calibration {
     pub row_bias: Array<f32>,
     /// For each directed relation, the bias of a head with no row.
     pub default_bias: Array<f32>,
+    /// For each row of the graph's edges, the log-sum-exp of its raw scores, which an update fits new vectors against.
+    /// Empty in a model of format 1.
+    pub normalisers: Array<f32>,
 }
 
 impl Calibration {
@@ -162,7 +185,8 @@ impl Calibration {
                 }
             }
         }
-        Self { relations: relations.into(), row_bias: row_bias.into(), default_bias: default_bias.into() }
+        let normalisers = statistics.normalisers().into();
+        Self { relations: relations.into(), row_bias: row_bias.into(), default_bias: default_bias.into(), normalisers }
     }
 
     /// The complex vector whose ComplEx score, plus the biases of both ends, is the logit.
@@ -201,7 +225,9 @@ impl Calibration {
     }
 
     pub fn is_finite(&self) -> bool {
-        [&self.relations, &self.row_bias, &self.default_bias].iter().all(|all| all.iter().all(|it| it.is_finite()))
+        [&self.relations, &self.row_bias, &self.default_bias, &self.normalisers]
+            .iter()
+            .all(|all| all.iter().all(|it| it.is_finite()))
     }
 }
 

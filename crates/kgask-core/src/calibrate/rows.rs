@@ -18,8 +18,6 @@ use crate::graph::{Directed, EdgeRow, EntityId, Graph, Pair, Split};
 /// Roughly how many pairs are drawn from softmaxes.
 const DRAWS: f32 = 400_000.0;
 const MOST_DRAWS_PER_EDGE: f32 = 8.0;
-/// How far below the whole row's log-sum-exp that of its unknown tails may count.
-const LOWEST_UNKNOWN_SHARE: f32 = -20.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Statistic {
@@ -125,17 +123,13 @@ impl RowStatistics {
 
     /// The terms of the end that has this row of edges, for an edge with this raw score.
     pub(super) fn terms(&self, row: Option<EdgeRow>, score: f32) -> Terms {
-        let always = Terms { score, constant: 1.0, ..Terms::default() };
-        let Some(row) = row.filter(|row| !row.up_to(self.learned).is_empty()) else {
-            return Terms { no_edge: 1.0, ..always };
-        };
-        let Statistic { all, unknown, .. } = self.rows[row.index];
-        Terms {
-            normaliser: all,
-            unknown_share: (unknown - all).max(LOWEST_UNKNOWN_SHARE),
-            degree: (row.up_to(self.learned).len() as f32).ln_1p(),
-            ..always
-        }
+        let Statistic { all, unknown, .. } = row.map_or_else(Statistic::default, |row| self.rows[row.index]);
+        Terms::of_end(score, all, unknown, row.map_or(0, |row| row.up_to(self.learned).len()))
+    }
+
+    /// The log-sum-exp of each row of the graph's edges.
+    pub(super) fn normalisers(&self) -> Vec<f32> {
+        self.rows.iter().map(|row| row.all.max(f32::MIN)).collect()
     }
 
     /// Whether the rows of `directed` could have drawn `entity`.

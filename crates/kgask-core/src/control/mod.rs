@@ -71,6 +71,15 @@ pub trait Observer: Sync {
     }
 }
 
+/// It hears nothing, and only stops the job.
+impl Observer for Stop {
+    fn observe(&self, _: Event) {}
+
+    fn stop(&self) -> Stop {
+        self.clone()
+    }
+}
+
 impl<F: Fn(Event) + Sync> Observer for F {
     fn observe(&self, event: Event) {
         self(event);

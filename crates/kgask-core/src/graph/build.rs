@@ -29,7 +29,18 @@ pub(crate) struct Intake {
 
 impl Graph {
     /// Indexes `raw`. An edge that stands in several splits stays in the first.
-    pub fn build(mut raw: RawGraph, options: &GraphOptions, observer: &dyn Observer) -> Result<Self> {
+    pub fn build(raw: RawGraph, options: &GraphOptions, observer: &dyn Observer) -> Result<Self> {
+        Self::build_holding_out(raw, options, observer, &mut |_, _| true)
+    }
+
+    /// The same, where `allows` says whether the edges between two entities may be held out. It gets their texts, and
+    /// the share of all edges that is wanted.
+    pub(crate) fn build_holding_out(
+        mut raw: RawGraph,
+        options: &GraphOptions,
+        observer: &dyn Observer,
+        allows: &mut dyn FnMut(&[[&str; 3]], f64) -> bool,
+    ) -> Result<Self> {
         let mut splits = std::mem::take(&mut raw.splits);
         if splits[Split::Train as usize].is_empty() {
             return Err(Error::Graph("the graph is empty: there is no edge to train on".into()));
@@ -69,8 +80,10 @@ impl Graph {
         let wants_hold_out = splits[Split::Valid as usize].is_empty();
         intake.repeats = drop_repeats(&mut splits);
         if let Some(seed) = options.hold_out.filter(|_| wants_hold_out) {
+            let texts = |edge: &Triple| [ids[edge.head.index()], names[edge.relation.index()], ids[edge.tail.index()]];
+            let allows = |edges: &[Triple], share| allows(&edges.iter().map(texts).collect::<Vec<_>>(), share);
             splits[Split::Valid as usize] =
-                hold_out::for_validation(&mut splits[Split::Train as usize], ids.len(), names.len(), seed);
+                hold_out::for_validation(&mut splits[Split::Train as usize], ids.len(), names.len(), seed, allows);
             intake.held_out_itself = !splits[Split::Valid as usize].is_empty();
         }
 
@@ -117,6 +130,7 @@ impl Graph {
             kind_names: Vec::new(),
             ranges: Default::default(),
             range_kinds: Vec::new(),
+            assumed: Vec::new(),
             derived: Derived::default(),
             intake,
         };

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::sort::sort_by_index;
-use super::{Directed, EntityId, Lists, Triple};
+use super::{Directed, EntityId, Lists, Renumbering, Triple};
 
 /// A part of the edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,11 +38,26 @@ impl Split {
 }
 
 /// Rows of edges. A row's tails are those of each split in turn, so "the splits up to this one" is one slice.
+#[derive(Clone)]
 pub struct Edges {
     /// For each directed relation, the ascending heads that have a row.
     pub(crate) heads: Lists<EntityId>,
     /// For each row and split, the ascending tails.
     pub(crate) tails: Lists<EntityId>,
+}
+
+/// One tail of one row.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Entry {
+    pub directed: Directed,
+    pub head: EntityId,
+    pub tail: EntityId,
+}
+
+/// Takes the entries of one row from the start of ascending ones.
+fn take_row<'a>(entries: &mut &'a [Entry], directed: Directed, head: EntityId) -> &'a [Entry] {
+    let count = entries.iter().take_while(|entry| entry.head == head && entry.directed == directed).count();
+    entries.split_off(..count).expect("it has that many")
 }
 
 /// The edges from one head by one directed relation.
@@ -117,6 +132,62 @@ impl Edges {
             heads: parts.iter().map(|part| &part.0).collect(),
             tails: Lists { starts: starts.into(), items: items.into() },
         }
+    }
+
+    /// These edges under new numbers, without the ascending `removed` ones, and with the ascending `added` ones in
+    /// training. Only those have their new numbers already. Also gives each row's old index.
+    pub(super) fn edited(
+        &self,
+        to_new: &Renumbering,
+        mut removed: &[Entry],
+        mut added: &[Entry],
+    ) -> (Self, Vec<Option<u32>>) {
+        let mut items = Vec::with_capacity(self.tails.items.len() + added.len());
+        let mut starts = Vec::with_capacity(self.tails.starts.len() + 3 * added.len());
+        let (mut all_heads, mut old_rows) = (Vec::new(), Vec::new());
+        starts.push(0);
+        for directed in (0..self.heads.len() as u32).map(Directed::from) {
+            let (mut rows, mut heads) = (self.rows(directed).peekable(), Vec::new());
+            loop {
+                // An entity that is gone has lost all its edges.
+                while let Some(gone) = rows.next_if(|row| to_new.of(row.head).is_none()) {
+                    take_row(&mut removed, directed, gone.head);
+                }
+                let next_old = rows.peek().and_then(|row| to_new.of(row.head));
+                let next_added = added.first().filter(|entry| entry.directed == directed).map(|entry| entry.head);
+                let Some(head) = next_old.into_iter().chain(next_added).min() else { break };
+                let old = rows.next_if(|_| next_old == Some(head));
+                let lost = old.map_or(&[][..], |row| take_row(&mut removed, directed, row.head));
+                let gained = take_row(&mut added, directed, head);
+                if old.is_some_and(|row| row.up_to(Split::EVERYTHING).len() == lost.len()) && gained.is_empty() {
+                    continue;
+                }
+                for split in Split::ALL {
+                    let (first, tails) = (items.len(), old.map_or(&[][..], |row| row.only(split)));
+                    if lost.is_empty() {
+                        items.extend(tails.iter().map(|&tail| to_new.of_kept(tail)));
+                    } else {
+                        let is_kept = |tail: &&EntityId| lost.binary_search_by_key(*tail, |entry| entry.tail).is_err();
+                        items.extend(tails.iter().filter(is_kept).map(|&tail| to_new.of_kept(tail)));
+                    }
+                    if split == Split::Train && !gained.is_empty() {
+                        items.extend(gained.iter().map(|entry| entry.tail));
+                        items[first..].sort();
+                    }
+                    starts.push(items.len() as u32);
+                }
+                heads.push(head);
+                old_rows.push(old.map(|row| row.index as u32));
+            }
+            all_heads.push(heads);
+        }
+        (
+            Self {
+                heads: all_heads.into_iter().collect(),
+                tails: Lists { starts: starts.into(), items: items.into() },
+            },
+            old_rows,
+        )
     }
 
     /// How many edges are stored under `directed`.

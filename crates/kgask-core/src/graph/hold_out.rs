@@ -64,13 +64,20 @@ pub(crate) fn remove(edges: &mut Vec<Triple>, held: &[Triple]) {
 /// Moves a tenth of a small graph, or a fortieth of a large one, out of the sorted edges `train`.
 ///
 /// All edges between two entities go together, or a mirrored or repeated relation would give the answer away.
-pub(super) fn for_validation(train: &mut Vec<Triple>, entities: usize, relations: usize, seed: u64) -> Vec<Triple> {
+pub(super) fn for_validation(
+    train: &mut Vec<Triple>,
+    entities: usize,
+    relations: usize,
+    seed: u64,
+    mut allows: impl FnMut(&[Triple], f64) -> bool,
+) -> Vec<Triple> {
     let mut by_pair = train.clone();
     by_pair.sort_by_key(|triple| triple.pair());
     let mut pairs: Vec<&[Triple]> = by_pair.chunk_by(|a, b| a.pair() == b.pair()).collect();
     pairs.shuffle(&mut rng(seed, Stream::HoldOut, 0));
     let wanted = (train.len() / 40).max(10_000).min(train.len() / 10);
-    let held = Remaining::new(train, entities, relations).take(&mut pairs.into_iter(), wanted, |_| true);
+    let mut allowed = pairs.into_iter().filter(|edges| allows(edges, wanted as f64 / train.len() as f64));
+    let held = Remaining::new(train, entities, relations).take(&mut allowed, wanted, |_| true);
     if held.len() < FEWEST_USEFUL {
         return Vec::new();
     }

@@ -19,15 +19,20 @@ struct End {
     members: Vec<(EntityId, usize)>,
 }
 
-/// Fills in the graph's kinds and ranges, preferring the `declared` kinds.
-pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
+/// The largest come first.
+fn ends(graph: &Graph) -> Vec<End> {
     let members = |directed: Directed| {
         let rows = graph.rows(directed.inverse()).map(|row| (row.head, row.up_to(graph.given()).len()));
         rows.filter(|&(_, edges)| edges > 0).collect()
     };
     let mut ends: Vec<End> = graph.directions().map(|directed| End { directed, members: members(directed) }).collect();
     ends.sort_by_key(|end| Reverse(end.members.len()));
+    ends
+}
 
+/// Fills in the graph's kinds and ranges, preferring the `declared` kinds.
+pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
+    let ends = ends(graph);
     let declared = &one_spelling(declared);
     let groups = group_entities(graph, &ends);
     let group_names = name_groups(graph, &ends, &groups, declared);
@@ -36,8 +41,14 @@ pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
     let kind_names: Vec<String> = tally(names.iter().copied()).into_keys().map(String::from).collect();
     let kinds: Vec<u32> =
         names.iter().map(|&name| kind_names.partition_point(|other| other.as_str() < name) as u32).collect();
+    (graph.kinds, graph.kind_names) = (kinds.into(), kind_names);
+    assign_ranges(graph);
+}
 
-    let mut trained = vec![Vec::new(); kind_names.len()];
+/// Fills in the ranges of a graph that has its kinds.
+pub(super) fn assign_ranges(graph: &mut Graph) {
+    let (ends, kinds) = (ends(graph), graph.kinds.clone());
+    let mut trained = vec![Vec::new(); graph.kind_names.len()];
     for entity in graph.entities().filter(|&entity| graph.degree(entity, Split::Train) > 0) {
         trained[kinds[entity.index()] as usize].push(entity);
     }
@@ -65,7 +76,7 @@ pub(super) fn assign(graph: &mut Graph, declared: &[Option<&str>]) {
         ranges.push(range);
         graph.range_kinds.push(RangeKinds(reached));
     }
-    (graph.ranges, graph.kinds, graph.kind_names) = (ranges.into_iter().collect(), kinds.into(), kind_names);
+    graph.ranges = ranges.into_iter().collect();
 }
 
 /// Gives kinds that differ only in letter case or a final period the most common of their spellings.

@@ -33,6 +33,13 @@ pub(crate) struct Derived {
     spellings: OnceLock<(Names, Vec<(EntityId, u32)>)>,
 }
 
+/// A copy of a graph builds its own.
+impl Clone for Derived {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 /// An entity that a search found.
 #[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Match {

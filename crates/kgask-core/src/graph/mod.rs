@@ -3,9 +3,11 @@
 mod array;
 mod biolink;
 mod build;
+mod change;
 mod comparison;
 mod condition;
 mod edges;
+mod edit;
 mod fuzzy;
 mod hold_out;
 mod ids;
@@ -23,9 +25,11 @@ use std::sync::{Arc, OnceLock};
 pub use array::{Array, Lists, Strings};
 pub use build::GraphOptions;
 pub(crate) use build::Intake;
+pub use change::Change;
 pub(crate) use comparison::{Comparison, Literal, flag};
 pub use condition::Condition;
 pub use edges::{EdgeRow, Edges, Split};
+pub(crate) use edit::{Edited, Renumbering};
 pub(crate) use hold_out::{FEWEST_USEFUL, Remaining, remove};
 pub(crate) use ids::Pair;
 pub use ids::{Directed, Direction, EntityId, RelationId, Triple};
@@ -81,6 +85,7 @@ impl Relation {
 pub(crate) struct RangeKinds(pub Vec<u32>);
 
 /// An indexed graph. Entities are numbered in the order of their ids, and relations in the order of their names.
+#[derive(Clone)]
 pub struct Graph {
     pub(crate) ids: Strings,
     /// For each entity, its name and then its synonyms, one to a line. Empty where it has none.
@@ -95,6 +100,8 @@ pub struct Graph {
     pub(crate) edge_properties: Properties,
     pub(crate) entity_properties: Properties,
     pub(crate) edgeless: EdgelessNodes,
+    /// The ascending edges that a question only supposes. No file has any.
+    pub(crate) assumed: Vec<Triple>,
     pub(crate) derived: lookup::Derived,
     pub(crate) intake: Intake,
 }
@@ -137,7 +144,16 @@ impl Graph {
 
     /// The other columns of each distinct row that gave this edge.
     pub fn records(&self, edge: Triple) -> Vec<Values> {
+        if self.assumed.binary_search(&self.stored(edge)).is_ok() {
+            return vec![Values::from([("assumed".into(), Value::Text("yes".into()))])];
+        }
         self.edge_properties.records(self.stored(edge).owner())
+    }
+
+    /// The split that has the edge, if any does.
+    pub(crate) fn split_of(&self, Triple { head, relation, tail }: Triple) -> Option<Split> {
+        let row = self.row(relation.forward(), head)?;
+        Split::ALL.into_iter().find(|&split| row.only(split).binary_search(&tail).is_ok())
     }
 
     /// The one form of an edge, which if it is symmetric has the lesser entity as its head.
@@ -279,6 +295,11 @@ impl Graph {
             .iter()
             .map(|&kind| self.kind_names[kind as usize].clone())
             .collect()
+    }
+
+    /// Whether `directed` reaches the entities of this kind.
+    pub(crate) fn reaches_kind(&self, directed: Directed, kind: u32) -> bool {
+        self.range_kinds[self.range_index(directed)].0.contains(&kind)
     }
 
     /// Whether `entity` can stand where `directed` leads: it is in the range, or has such an edge in some split.

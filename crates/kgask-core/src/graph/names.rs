@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{EntityId, Graph, Interner, Node, RawGraph, Triple};
+use super::{EntityId, Graph, Interner, Node, RawGraph, Renumbering, Triple};
 use crate::control::{Error, Observer, Result, counted, some};
 
 /// A node with no edge, whose name an entity of its kind has too, as a synonym or in another letter case.
@@ -103,6 +103,20 @@ pub(super) fn edgeless_nodes(all: &HashMap<String, Node>, ids: &[&str], own: &[O
     }
     kept.values_mut().for_each(|nodes| nodes.sort_by(|a, b| a.id.cmp(&b.id)));
     kept
+}
+
+/// The same nodes in a changed graph, but for those that are now among its `new_ids`.
+pub(super) fn renumbered(nodes: &EdgelessNodes, to_new: &Renumbering, new_ids: &Interner) -> EdgelessNodes {
+    let new_ids: HashSet<&str> = (0..new_ids.count() as u32).map(|number| new_ids.text(number)).collect();
+    let mut nodes = nodes.clone();
+    for alike in nodes.values_mut() {
+        for node in &mut *alike {
+            node.lookalikes =
+                node.lookalikes.iter().filter_map(|&entity| Some(to_new.of(EntityId(entity))?.0)).collect();
+        }
+        alike.retain(|node| !new_ids.contains(node.id.as_str()));
+    }
+    nodes
 }
 
 impl Graph {

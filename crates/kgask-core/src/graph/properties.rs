@@ -130,6 +130,44 @@ impl RawProperties {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Adds the stored records that `new_owner` finds an owner for.
+    pub fn add_stored(&mut self, stored: &Properties, new_owner: impl Fn(Owner) -> Option<Owner>) -> Result<()> {
+        let names = self.numbers(stored.columns.iter().map(|column| &column.name[..]))?;
+        for block in 0..stored.firsts.len() {
+            for (owner, record) in records_in(&decompress(stored.blocks.get(block))) {
+                self.add_record(new_owner(owner), record, &names);
+            }
+        }
+        Ok(())
+    }
+
+    /// The same for records that were read apart.
+    pub fn add_raw(&mut self, other: &Self, new_owner: impl Fn(Owner) -> Option<Owner>) -> Result<()> {
+        let names = self.numbers((0..other.names.count() as u32).map(|number| other.names.text(number)))?;
+        for entry in &other.entries {
+            self.add_record(new_owner(entry.owner), other.record(entry), &names);
+        }
+        Ok(())
+    }
+
+    fn numbers<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<Vec<u16>> {
+        let too_many =
+            || Error::setting("--properties", format!("a model has {} at most; keep fewer", limits::PROPERTIES));
+        names.map(|name| self.name(name).ok_or_else(too_many)).collect()
+    }
+
+    /// `names` has the number here of each of the record's names.
+    fn add_record(&mut self, owner: Option<Owner>, record: &[u8], names: &[u16]) {
+        let value = |(name, value): (u16, _)| Some((*names.get(usize::from(name))?, str::from_utf8(value).ok()?));
+        if let Some(owner) = owner {
+            self.add(owner, values_of(record).filter_map(value));
+        }
+    }
+
     /// Gives each record a new owner, or drops it, and sorts them by that.
     pub fn hand_over(&mut self, new_owner: impl Fn(Owner) -> Option<Owner>) {
         self.entries.retain_mut(|entry| match new_owner(entry.owner) {
@@ -245,6 +283,7 @@ struct Block {
 }
 
 /// The records of a graph's edges, or of its entities.
+#[derive(Clone)]
 pub struct Properties {
     /// By name. One that no record has is kept for its number.
     pub(crate) columns: Vec<Property>,

@@ -66,6 +66,9 @@ impl Model {
             Tensor::flat("calibration.default_bias", "F32", &calibration.default_bias),
             Tensor::flat("kinds", "U32", &graph.kinds),
         ]);
+        if !calibration.normalisers.is_empty() {
+            tensors.push(Tensor::flat("calibration.normalisers", "F32", &calibration.normalisers));
+        }
         tensors.extend(index.tensors());
         tensors.extend(Tensor::lists("ranges", "U32", &graph.ranges));
         tensors.extend(Tensor::lists("edges.heads", "U32", &graph.edges.heads));
@@ -159,6 +162,7 @@ impl Stored {
             edge_properties: self.properties("edge_properties", manifest.edge_properties)?,
             entity_properties: self.properties("entity_properties", manifest.entity_properties)?,
             edgeless: manifest.edgeless,
+            assumed: Vec::new(),
             derived: Default::default(),
             intake: Default::default(),
         };
@@ -180,6 +184,10 @@ impl Stored {
             relations: self.array("calibration.relations", directions * 2 * dim)?,
             row_bias: self.array("calibration.row_bias", graph.edges.row_count())?,
             default_bias: self.array("calibration.default_bias", directions)?,
+            normalisers: match fits.is_empty() {
+                true => Vec::new().into(),
+                false => self.array("calibration.normalisers", graph.edges.row_count())?,
+            },
         };
         if !(embedding.is_finite() && calibration.is_finite() && before.iter().all(Embedding::is_finite)) {
             return Err(damaged("some of its weights are NaN or infinite"));

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::shortlist::{ScannedRow, Shortlist};
 use crate::control::ModelFault;
-use crate::graph::{Array, Directed, EntityId, Graph, Lists};
+use crate::graph::{Array, Directed, Edited, EntityId, Graph, Lists, RelationId, Renumbering, ascending};
 use crate::store::{Stored, Tensor, require};
 
 /// Odds are kept within this factor of 1, so that their products with a rate stay finite and above 0.
@@ -52,6 +52,11 @@ impl Index {
     pub fn rests(&self, directed: Directed) -> impl Iterator<Item = (EntityId, f32)> {
         let rows = self.heads.span(directed.index()..directed.index() + 1);
         self.heads.get(directed.index()).iter().copied().zip(self.rests[rows].iter().copied())
+    }
+
+    /// How many tails the rows of a relation list.
+    pub fn entries(&self, id: RelationId) -> usize {
+        self.tails.span(self.heads.span(id.forward().index()..id.backward().index() + 1)).len()
     }
 
     pub fn tensors(&self) -> Vec<Tensor<'_>> {
@@ -114,48 +119,114 @@ struct Entry {
     odds: f32,
 }
 
+/// A row of an earlier index. Only its head has its new number.
+struct OldRow<'a> {
+    head: EntityId,
+    rest: f32,
+    listed: IndexRow<'a>,
+}
+
+/// For each direction, by head and then the likeliest first.
+fn entries_of(shortlist: &Shortlist, odds: impl Iterator<Item = f32>, symmetric: bool) -> [Vec<Entry>; 2] {
+    let (mut forward, mut backward) = (Vec::new(), Vec::new());
+    for (pair, odds) in shortlist.pairs.iter().zip(odds) {
+        forward.push(Entry { head: pair.head, tail: pair.tail, odds });
+        let mirrored = Entry { head: pair.tail, tail: pair.head, odds };
+        if !symmetric {
+            backward.push(mirrored);
+        } else if pair.head != pair.tail {
+            forward.push(mirrored);
+        }
+    }
+    for entries in [&mut forward, &mut backward] {
+        // Positive floats order as their bits do.
+        entries.par_sort_unstable_by_key(|it| (u64::from(it.head.0) << 32 | u64::from(!it.odds.to_bits()), it.tail));
+    }
+    [forward, backward]
+}
+
 impl IndexWriter {
-    /// With room for so many pairs.
-    pub fn new(pairs: usize) -> Self {
-        let (tails, odds) = (Vec::with_capacity(2 * pairs), Vec::with_capacity(2 * pairs));
+    /// With room for so many entries. A pair makes two.
+    pub fn new(entries: usize) -> Self {
+        let (tails, odds) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
         Self { heads: Vec::new(), rests: Vec::new(), starts: vec![0], tails, odds }
     }
 
     /// Adds the next relation, given the logit of each pair on its shortlist.
     pub fn add(&mut self, shortlist: &Shortlist, logits: &[f32], symmetric: bool) {
-        let (mut forward, mut backward) = (Vec::new(), Vec::new());
-        for (pair, &logit) in shortlist.pairs.iter().zip(logits) {
-            let odds = odds_of(logit);
-            forward.push(Entry { head: pair.head, tail: pair.tail, odds });
-            let mirrored = Entry { head: pair.tail, tail: pair.head, odds };
-            if !symmetric {
-                backward.push(mirrored);
-            } else if pair.head != pair.tail {
-                forward.push(mirrored);
-            }
-        }
-        for (entries, scanned) in [forward, backward].into_iter().zip(&shortlist.scanned) {
-            self.add_direction(entries, scanned);
+        let odds = logits.iter().copied().map(odds_of);
+        for (entries, scanned) in entries_of(shortlist, odds, symmetric).into_iter().zip(&shortlist.scanned) {
+            self.add_direction(&[], &Renumbering::default(), &entries, scanned);
         }
     }
 
-    fn add_direction(&mut self, mut entries: Vec<Entry>, scanned: &[ScannedRow]) {
-        // Positive floats order as their bits do.
-        entries.par_sort_unstable_by_key(|it| (u64::from(it.head.0) << 32 | u64::from(!it.odds.to_bits()), it.tail));
-        let mut heads: Vec<EntityId> = entries.chunk_by(|a, b| a.head == b.head).map(|row| row[0].head).collect();
-        heads.extend(scanned.iter().map(|row| row.head));
-        heads.sort_unstable();
-        heads.dedup();
-        let (mut entries, mut scanned) = (entries.into_iter().peekable(), scanned.iter().peekable());
-        for &head in &heads {
-            self.rests.push(scanned.next_if(|row| row.head == head).map_or(f32::INFINITY, |row| row.rest.exp()));
-            while let Some(entry) = entries.next_if(|entry| entry.head == head) {
-                self.tails.push(entry.tail);
-                self.odds.push(entry.odds);
+    /// Adds the next relation with no rows.
+    pub fn add_nothing(&mut self) {
+        self.heads.extend([Vec::new(), Vec::new()]);
+    }
+
+    /// Adds the next relation as an `old` index has it, but for the `odds` of the pairs and the bounds of the rows on
+    /// the shortlist.
+    pub fn add_changed(&mut self, old: &Index, edited: &Edited, id: RelationId, shortlist: &Shortlist, odds: &[f32]) {
+        let graph = &edited.graph;
+        let changes = entries_of(shortlist, odds.iter().copied(), graph.relation(id).symmetric);
+        for ((directed, entries), scanned) in
+            [id.forward(), id.backward()].into_iter().zip(changes).zip(&shortlist.scanned)
+        {
+            let [to_head, to_tail] = [directed.inverse(), directed].map(|end| edited.to_new.only_to(graph.range(end)));
+            let mut old_rows = Vec::new();
+            for (at, (head, rest)) in old.rests(directed).enumerate() {
+                old_rows.extend(to_head.of(head).map(|new| OldRow {
+                    head: new,
+                    rest,
+                    listed: old.row(directed, head, at),
+                }));
             }
-            self.starts.push(u32::try_from(self.tails.len()).expect("the budget keeps the index within 32 bits"));
+            self.add_direction(&old_rows, &to_tail, &entries, scanned);
         }
-        self.heads.push(heads);
+    }
+
+    /// Merges ordered `entries` into the `old` rows, whose tails `to_tail` renumbers or drops.
+    fn add_direction(&mut self, old: &[OldRow], to_tail: &Renumbering, entries: &[Entry], scanned: &[ScannedRow]) {
+        let changed: Vec<&[Entry]> = entries.chunk_by(|a, b| a.head == b.head).collect();
+        let heads = old.iter().map(|row| row.head).chain(changed.iter().map(|row| row[0].head));
+        let heads = ascending(heads.chain(scanned.iter().map(|row| row.head)).collect());
+        let (mut old, mut changed, mut scanned) =
+            (old.iter().peekable(), changed.into_iter().peekable(), scanned.iter().peekable());
+        // For each tail, the last head whose changes had it.
+        let mut replaced_by = vec![None; entries.iter().map(|entry| entry.tail.index() + 1).max().unwrap_or(0)];
+        for &head in heads.iter() {
+            let old = old.next_if(|row| row.head == head);
+            let old_rest = old.map_or(f32::INFINITY, |row| row.rest);
+            self.rests.push(scanned.next_if(|row| row.head == head).map_or(old_rest, |row| row.rest.exp()));
+            let mut fresh = changed.next_if(|row| row[0].head == head).unwrap_or_default();
+            fresh.iter().for_each(|entry| replaced_by[entry.tail.index()] = Some(head));
+            let IndexRow { tails, odds } = old.map_or_else(IndexRow::default, |row| row.listed);
+            for (&tail, &odds) in tails.iter().zip(odds) {
+                let Some(tail) = to_tail.of(tail).filter(|tail| replaced_by.get(tail.index()) != Some(&Some(head)))
+                else {
+                    continue;
+                };
+                while let Some((entry, rest)) = fresh.split_first().filter(|(entry, _)| entry.odds > odds) {
+                    self.push(entry.tail, entry.odds);
+                    fresh = rest;
+                }
+                self.push(tail, odds);
+            }
+            fresh.iter().for_each(|entry| self.push(entry.tail, entry.odds));
+            self.end_row();
+        }
+        self.heads.push(heads.to_vec());
+    }
+
+    #[inline]
+    fn push(&mut self, tail: EntityId, odds: f32) {
+        self.tails.push(tail);
+        self.odds.push(odds);
+    }
+
+    fn end_row(&mut self) {
+        self.starts.push(u32::try_from(self.tails.len()).expect("the budget keeps the index within 32 bits"));
     }
 
     pub fn finish(self) -> Index {

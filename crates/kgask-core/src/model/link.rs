@@ -197,8 +197,7 @@ impl<'a> Link<'a> {
 
     #[inline]
     fn probability_of(&self, relative_odds: f32) -> f32 {
-        // Unlike odds / (1 + odds), this form keeps the order of the list under rounding.
-        (1.0 / (1.0 + 1.0 / (relative_odds * self.rate))).min(MOST_LIKELY)
+        probability_of(relative_odds, self.rate)
     }
 
     #[inline]
@@ -212,6 +211,12 @@ impl<'a> Link<'a> {
     pub fn listed(&self, head: EntityId) -> impl ExactSizeIterator<Item = Listed> {
         let IndexRow { tails, odds } = self.index_row(head);
         tails.iter().zip(odds).map(|(&tail, &odds)| Listed { tail, probability: self.probability_of(odds) })
+    }
+
+    /// The relative odds that the index has for an edge.
+    pub(super) fn listed_odds(&self, head: EntityId, tail: EntityId) -> Option<f32> {
+        let IndexRow { tails, odds } = self.index_row(head);
+        tails.iter().position(|&own| own == tail).map(|at| odds[at])
     }
 
     /// A row of scores that lacks only its biases to be logits, with the edges of the splits up to `known` set aside.
@@ -374,6 +379,12 @@ impl<'a> Link<'a> {
             }
         })
     }
+}
+
+#[inline]
+pub(super) fn probability_of(relative_odds: f32, rate: f32) -> f32 {
+    // Unlike odds / (1 + odds), this form keeps the order of the list under rounding.
+    (1.0 / (1.0 + 1.0 / (relative_odds * rate))).min(MOST_LIKELY)
 }
 
 #[inline]

@@ -13,6 +13,7 @@ mod shortlist;
 mod stack;
 mod terms;
 mod truth;
+mod update;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -22,6 +23,8 @@ pub use import::Vectors;
 pub(crate) use link::{Link, Position};
 pub use make::Destination;
 pub(crate) use truth::{EdgeTruth, Predicted, Reading, Truth};
+pub(crate) use update::Updater;
+pub use update::{ChangedEdge, ChangedEntity, Moved, UpdateReport};
 
 use self::predictor::{Deferred, Maker, Predictor, RelationFit};
 use crate::calibrate::Missing;
@@ -34,7 +37,7 @@ use crate::rank::{
     sampled_relation_metrics,
 };
 use crate::read::{Source, Sources};
-use crate::train::Summary;
+use crate::train::{Start, Summary};
 
 /// Everything that is needed to answer questions.
 pub struct Model {
@@ -134,6 +137,12 @@ impl Model {
     /// How it was trained.
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// Its weights, for training to start from.
+    pub fn to_start(&self) -> Start {
+        let reg = Some(self.summary.reg).filter(|_| !self.summary.imported);
+        Start { graph: self.graph.clone(), embedding: self.embedding_before(Split::Valid).clone(), reg }
     }
 
     /// Link prediction on a sample of the validation edges that takes seconds, with every relation in it.

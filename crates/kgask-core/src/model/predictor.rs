@@ -21,11 +21,11 @@ use crate::train::Summary;
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct RelationFit {
     pub missing: Missing,
-    coefficients: Coefficients,
+    pub coefficients: Coefficients,
     /// How many missing edges those promise.
     promised: f64,
     /// Pairs with a greater logit are stored.
-    threshold: f32,
+    pub threshold: f32,
     /// What gives those their logits.
     pub stack: Stack,
 }
@@ -128,12 +128,12 @@ impl Maker<'_> {
         let (graph, calibrated) = (self.graph, unindexed.calibrated(self.graph));
         let neighbours = Neighbours::new(graph, unindexed.learned);
         let total: usize = unindexed.shortlists.iter().map(|shortlist| shortlist.pairs.len()).sum();
-        let (mut index, mut done) = (IndexWriter::new(total), 0);
+        let (mut index, mut done) = (IndexWriter::new(2 * total), 0);
         for ((id, relation), shortlist) in graph.relations().zip(&unindexed.shortlists) {
             self.observer.progress("indexing predictions", done as f64 / total.max(1) as f64)?;
             index.add(
                 shortlist,
-                &fits[id.index()].stack.logits(calibrated, &neighbours, id, &shortlist.pairs),
+                &fits[id.index()].stack.logits(calibrated, Some(&neighbours), id, &shortlist.pairs),
                 relation.symmetric,
             );
             done += shortlist.pairs.len();

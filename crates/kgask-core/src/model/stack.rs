@@ -70,17 +70,29 @@ impl Stack {
         base_features(calibrated, id, pair, logit).iter().zip(self.base).map(|(feature, weight)| feature * weight).sum()
     }
 
-    /// The whole logits of ascending listed pairs.
-    pub fn logits(&self, calibrated: Calibrated, neighbours: &Neighbours, id: RelationId, pairs: &[Pair]) -> Vec<f32> {
+    /// The whole logits of ascending listed pairs. Without `neighbours`, their paths are found one by one.
+    pub fn logits(
+        &self,
+        calibrated: Calibrated,
+        neighbours: Option<&Neighbours>,
+        id: RelationId,
+        pairs: &[Pair],
+    ) -> Vec<f32> {
         let graph = calibrated.graph;
         let mut logits = calibrated.logits(id, pairs);
         logits
             .par_iter_mut()
             .zip(pairs)
             .for_each(|(logit, &pair)| *logit = self.base_logit(calibrated, id, pair, *logit));
-        let set = PairSet::new(pairs);
+        let (set, symmetric) = (PairSet::new(pairs), graph.relation(id).symmetric);
         for term in self.paths.iter().filter(|term| term.weight > 0.0) {
-            let strengths = neighbours.strengths(&term.path_type, graph.relation(id).symmetric, &set);
+            let one_by_one = |pair: &Pair| {
+                term.path_type.paths(graph, calibrated.learned, symmetric, [pair.head, pair.tail], 0).strength as f32
+            };
+            let strengths = match neighbours {
+                Some(neighbours) => neighbours.strengths(&term.path_type, symmetric, &set),
+                None => pairs.par_iter().map(one_by_one).collect(),
+            };
             logits
                 .par_iter_mut()
                 .zip(strengths)

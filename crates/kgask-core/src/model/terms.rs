@@ -41,8 +41,9 @@ impl Truth<'_> {
         let Some(stack) = self.fits.get(relation.index()).map(|fit| &fit.stack) else {
             return Terms { base: logit, paths: Vec::new(), work: 0 };
         };
-        let is_listed = link.listed(head).any(|listed| listed.tail == tail);
-        let base = if is_listed { stack.base_logit(calibrated, relation, pair, logit) } else { logit };
+        let listed_odds = link.listed_odds(head, tail);
+        let is_listed = listed_odds.is_some();
+        let mut base = if is_listed { stack.base_logit(calibrated, relation, pair, logit) } else { logit };
 
         let (mut paths, mut work) = (Vec::new(), 0);
         for term in &stack.paths {
@@ -55,6 +56,10 @@ impl Truth<'_> {
                 let weight = if is_listed { term.weight * term.feature(found.strength as f32) } else { 0.0 };
                 paths.push(PathEvidence { weight, found });
             }
+        }
+        // An update leaves a pair its odds if its paths change only slightly. The difference counts with the base.
+        if let Some(odds) = listed_odds.filter(|_| !self.summary.updates.is_empty()) {
+            base = odds.ln() - paths.iter().map(|own| own.weight).sum::<f32>();
         }
         paths.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         Terms { base: base + link.rate.ln(), paths, work }

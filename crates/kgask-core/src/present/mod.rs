@@ -2,6 +2,7 @@
 
 mod explored;
 mod table;
+mod updated;
 
 use std::io::{self, Write};
 

@@ -35,7 +35,7 @@ use self::options::NodeOptions;
 use self::reader::Reader;
 use crate::control::{Error, Observer, Result};
 use crate::fetch::Dataset;
-use crate::graph::{RawGraph, Split};
+use crate::graph::{Change, RawGraph, Split};
 
 /// Where rows come from.
 pub trait Source {
@@ -137,6 +137,30 @@ impl<S: Source> Sources<S> {
         }
         graph.resolve_names(observer)?;
         Ok(graph)
+    }
+}
+
+impl<S: Source + Clone> Sources<S> {
+    /// Reads its edges as those to add and its nodes, and the edges to `remove` in the same way.
+    pub fn read_change(&self, remove: &[S], observer: &dyn Observer) -> Result<Change> {
+        if self.edges.is_empty() && self.nodes.is_empty() && remove.is_empty() {
+            return Err(Error::setting("--add", "there is nothing to change; give --add, --remove or --nodes"));
+        }
+        let options = EdgeOptions { properties: Kept::from(vec!["none".into()]), ..self.options.clone() };
+        let removed = Self { edges: remove.to_vec(), valid: None, test: None, nodes: Vec::new(), options };
+        let read = |sources: &Self| match sources.edges.is_empty() {
+            // No option for edges can be wrong where there are none.
+            true => Self { options: EdgeOptions { relation_name: None, ..sources.options.clone() }, ..sources.clone() }
+                .read(observer),
+            false => sources.read(observer),
+        };
+        Ok(Change { add: read(self)?, remove: read(&removed)? })
+    }
+
+    /// The head, relation and tail of each distinct row.
+    pub fn read_triples(&self, observer: &dyn Observer) -> Result<Vec<[String; 3]>> {
+        let raw = self.read(observer)?;
+        Ok(raw.distinct_rows().map(|row| raw.texts(row).map(String::from)).collect())
     }
 }
 

@@ -128,6 +128,8 @@ pub struct Request {
     pub parameters: Parameters,
     /// For enrichment: the ids or names that the list was chosen from. By default, all that have an edge in its place.
     pub background: Option<Vec<String>>,
+    /// Heads, relations and tails, by id or name, that are taken to be edges for this one question.
+    pub assume: Vec<[String; 3]>,
     /// No limit of a query, and no "all", gives more rows than this.
     #[serde(skip)]
     pub most_rows: usize,
@@ -172,6 +174,7 @@ impl Default for Request {
             lists: EntityLists::new(),
             parameters: Parameters::new(),
             background: None,
+            assume: Vec::new(),
             most_rows: usize::MAX,
             stop: Stop::default(),
             steps: limits::QUERY_STEPS,

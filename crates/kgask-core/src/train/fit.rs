@@ -1,5 +1,6 @@
 //! The training loop, for both recipes.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use kgask_compute::{Cpu, Device, Hyper, Tables, Trainer};
@@ -11,6 +12,7 @@ use super::batches::Batches;
 use super::checkpoint::{Saver, Snapshot};
 use super::effort::Plan;
 use super::schedule::Schedule;
+use super::start::Start;
 use crate::control::{Error, Event, Observer, Result, Stream, rng};
 use crate::embedding::Embedding;
 use crate::graph::Graph;
@@ -34,6 +36,7 @@ pub(super) struct Session<'a> {
     pub seed: u64,
     /// Whether the weights that count are an average over the last few epochs, which takes out Adagrad's jitter.
     pub averages: bool,
+    pub start: Option<Arc<Start>>,
     pub observer: &'a dyn Observer,
     pub saver: Option<Saver<'a>>,
     /// The finished trials, with their MRR.
@@ -111,7 +114,7 @@ impl Session<'_> {
     /// The best weights of the run, and the trainer as the run left it.
     pub fn fit(&mut self, run: Run, batches: &Batches) -> Result<(Fitted, Box<dyn Trainer>)> {
         let schedule = self.schedule(run, batches);
-        let mut state = self.start(run)?;
+        let mut state = self.begin(run, batches)?;
         while state.position.epochs < schedule.last_epoch(&state.position.curve) {
             if let Err(error) = self.epoch(&mut state, batches, schedule) {
                 if matches!(error, Error::Stopped(_)) {
@@ -150,14 +153,32 @@ impl Session<'_> {
     }
 
     pub fn trainer(&self, dim: usize) -> Result<Box<dyn Trainer>> {
-        let seed = self.seed;
-        Ok(self.device.trainer(tables(self.graph, dim), &|row, vector| {
+        let (graph, seed, start) = (self.graph, self.seed, self.start_at(dim));
+        Ok(self.device.trainer(tables(graph, dim), &|row, vector| {
+            if let Some(earlier) = start.and_then(|start| start.vector(graph, row)) {
+                return vector.copy_from_slice(&earlier);
+            }
             let mut random = rng(seed, Stream::Weights, row);
             vector.fill_with(|| INITIAL_SCALE * random.sample::<f32, _>(StandardNormal));
         })?)
     }
 
-    fn start(&mut self, run: Run) -> Result<State> {
+    /// The earlier weights, if a run of this size can start from them.
+    fn start_at(&self, dim: usize) -> Option<&Start> {
+        self.start.as_deref().filter(|start| start.embedding.dim == dim)
+    }
+
+    /// Adagrad's first step moves every weight by the whole rate, which would undo the earlier training. An epoch at a
+    /// rate of 0 moves nothing, and fills its sums.
+    fn warm_up(&self, state: &mut State, batches: &Batches) -> Result<()> {
+        let hyper = Hyper { rate: 0.0, ..self.hyper(state.run) };
+        batches.epoch(&mut rng(self.seed, Stream::Batches, 0), |batch, number| {
+            self.observer.progress("taking up the earlier weights", number as f64 / batches.count() as f64)?;
+            Ok(state.trainer.step(batch, hyper)?)
+        })
+    }
+
+    fn begin(&mut self, run: Run, batches: &Batches) -> Result<State> {
         let (tables, trainer) = (tables(self.graph, run.dim), self.trainer(run.dim)?);
         let mut state = State { run, trainer, position: Position::default(), best: None, cost: (0.0, 0) };
         if let Some(saver) = &mut self.saver
@@ -168,6 +189,8 @@ impl Session<'_> {
                 .map(|stored| saver.best(Embedding::read(&stored, "", self.cpu, self.graph, run.dim)))
                 .transpose()?;
             state.position = position;
+        } else if self.start_at(run.dim).is_some() {
+            self.warm_up(&mut state, batches)?;
         }
         Ok(state)
     }

@@ -12,14 +12,16 @@ mod pace;
 mod placement;
 mod sampler;
 mod schedule;
+mod start;
 mod tune;
 
 pub use checkpoint::Checkpoint;
 pub use effort::Effort;
 pub use gpu_check::{Checked, GpuReport, Timing, check_gpu};
 use kgask_compute::{Device, Hyper};
-pub use options::{Recipe, Summary, TrainOptions};
+pub use options::{Recipe, Summary, TrainOptions, Update};
 pub(crate) use pace::pace;
+pub use start::Start;
 
 use self::batches::Batches;
 use self::checkpoint::Saver;
@@ -74,6 +76,7 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
             .with("--learning-rate", summary.rate)
             .with("--negatives", summary.negatives)
             .with("--relation-prediction", as_given(options.relation_prediction))
+            .with("--from", options.start.as_ref().map_or("left out".into(), |start| format!("{start:?}")))
             .with("--seed", summary.seed);
         let (saver, finished) = Saver::new(checkpoint, settings, observer)?;
         (session.saver, session.trials) = (Some(saver), finished);
@@ -126,6 +129,7 @@ fn prepare<'a>(
         rate,
         seed,
         averages: recipe == Recipe::Grouped,
+        start: options.start.clone(),
         observer,
         saver: None,
         trials: Vec::new(),

@@ -1,13 +1,15 @@
 //! What a user can set about training, and the record of what was done.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::batches::Batches;
 use super::effort::Size;
 use super::tune::USUAL_REG;
-use super::{Checkpoint, Effort};
-use crate::control::{DeviceChoice, Error, Result, limits};
-use crate::graph::{Graph, Split};
+use super::{Checkpoint, Effort, Start};
+use crate::control::{DeviceChoice, Error, Observer, Result, limits};
+use crate::graph::{Graph, GraphOptions, RawGraph, Split};
 
 /// How an epoch is cut into batches. The loss is the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -48,6 +50,9 @@ pub struct TrainOptions {
     pub seed: u64,
     /// Where training, validation and calibration run.
     pub device: DeviceChoice,
+    /// An earlier model to start from. It gives `dim`, and `reg` unless that is set. The graph must be built by it.
+    #[serde(skip)]
+    pub start: Option<Arc<Start>>,
     /// Where to save the state from time to time.
     #[serde(skip)]
     pub checkpoint: Option<Checkpoint>,
@@ -68,8 +73,8 @@ impl TrainOptions {
         Summary {
             recipe,
             effort,
-            dim: self.dim.unwrap_or(dim),
-            reg: self.reg.unwrap_or(reg),
+            dim: self.dim.or(self.start.as_ref().map(|start| start.embedding.dim)).unwrap_or(dim),
+            reg: self.given_reg().unwrap_or(reg),
             rate: self.rate.unwrap_or(rate),
             negatives: self.negatives.unwrap_or(negatives),
             relation_prediction: self.relation_prediction.unwrap_or(0.0),
@@ -80,6 +85,21 @@ impl TrainOptions {
             curve: Vec::new(),
             calibrated: false,
             imported: false,
+            updates: Vec::new(),
+        }
+    }
+
+    /// The regularisation, unless it is to be searched for.
+    pub(super) fn given_reg(&self) -> Option<f32> {
+        self.reg.or_else(|| self.start.as_ref()?.reg)
+    }
+
+    /// The graph to train on, with validation edges held out if `raw` has none.
+    pub fn build_graph(&self, raw: RawGraph, symmetric: Vec<String>, observer: &dyn Observer) -> Result<Graph> {
+        let options = GraphOptions { symmetric, hold_out: Some(self.seed) };
+        match &self.start {
+            Some(start) => start.build_graph(raw, &options, observer),
+            None => Graph::build(raw, &options, observer),
         }
     }
 
@@ -104,6 +124,10 @@ impl TrainOptions {
             "--dim",
             &format!("from 1 to {}", limits::DIM),
         )?;
+        if let Some(Start { embedding, .. }) = self.start.as_deref() {
+            let own = format!("left out with --from, or that model's {}", embedding.dim);
+            require(self.dim.is_none_or(|dim| dim == embedding.dim), "--dim", &own)?;
+        }
         require(self.reg.is_none_or(weight), "--reg", "a number, 0 or more")?;
         require(self.epochs != Some(0), "--epochs", "at least 1")?;
         require(self.rate.is_none_or(|rate| weight(rate) && rate > 0.0), "--learning-rate", "a number above 0")?;
@@ -160,4 +184,17 @@ pub struct Summary {
     /// Whether the vectors were trained elsewhere. The settings of training then say nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
+    /// The changes to its edges since it was trained, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub updates: Vec<Update>,
+}
+
+/// The size of one change to a trained model.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[allow(missing_docs)]
+pub struct Update {
+    pub added_edges: usize,
+    pub removed_edges: usize,
+    pub added_entities: usize,
+    pub removed_entities: usize,
 }

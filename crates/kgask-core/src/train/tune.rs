@@ -33,7 +33,7 @@ impl<'a> Trials<'a> {
     /// `None` if the options give the regularisation.
     pub fn new(graph: &'a Graph, options: &TrainOptions, real: Run) -> Option<Self> {
         let Plan { trial_size: Size { dim, negatives, draws }, trial_scores, .. } = options.effort.plan();
-        if options.recipe != Recipe::Grouped || options.reg.is_some() {
+        if options.recipe != Recipe::Grouped || options.given_reg().is_some() {
             return None;
         }
         let batches = Batches::new(graph, Split::Train, options.recipe, negatives, draws);

@@ -24,6 +24,7 @@ mod solvers;
 mod splitting;
 mod study;
 mod training;
+mod updating;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};

@@ -23,7 +23,7 @@ pub fn is_close(found: f32, expected: f32, has_not: bool) -> bool {
 }
 
 /// An index that lists all pairs; a few from every row; a few from the rows with edges of some relations; nothing.
-fn budgets(sort: usize) -> Budgets {
+pub fn budgets(sort: usize) -> Budgets {
     let few = Budgets { listed_per_row: 2, listed_per_edge: 0, listed_whole: 0, ..Budgets::default() };
     match sort {
         0 => Budgets::default(),
@@ -83,7 +83,7 @@ pub fn formulas(entities: u32, variables: usize) -> impl Strategy<Value = Formul
 }
 
 /// The usual query shapes, with random relations and anchors.
-fn trees(entities: u32) -> impl Strategy<Value = Formula> {
+pub fn trees(entities: u32) -> impl Strategy<Value = Formula> {
     (0..9_usize, [0..2_u32, 0..2_u32, 0..2_u32], [0..entities - 2, 0..entities - 2], any::<bool>()).prop_map(
         |(shape, relations, anchors, flip)| {
             let atom = |at: usize, from: Term, to: usize| {

@@ -73,6 +73,9 @@ pub struct Ask {
     /// For enrichment, a file of all that the list was chosen from [default: all that have an edge in its place]
     #[arg(long, value_name = "FILE")]
     pub background: Option<PathBuf>,
+    /// A file of edges to suppose, by id or by name; nothing is saved. May be repeated
+    #[arg(long, value_name = "EDGES")]
+    pub assume: Vec<PathBuf>,
     /// Print the query in kgask's own language, in place of its answers
     #[arg(long, requires = "query", conflicts_with = "explain")]
     pub show_query: bool,

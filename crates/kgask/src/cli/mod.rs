@@ -38,6 +38,8 @@ pub enum Command {
     Demo(Demo),
     /// Learn a model from edge files
     Train(Train),
+    /// Add or remove a few edges of a model, in seconds
+    Update(Update),
     /// Answer a query, with proofs
     Ask(Ask),
     /// List all known answers to a query, as a database would: no predictions, and no proofs
@@ -194,6 +196,9 @@ pub struct Train {
     /// Decides every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// Start from the weights and settings of this model
+    #[arg(long, value_name = "MODEL")]
+    pub from: Option<PathBuf>,
     /// Go on from the checkpoint of an interrupted run, if there is one
     #[arg(long)]
     pub resume: bool,
@@ -203,6 +208,31 @@ pub struct Train {
     /// Where to train, validate and calibrate
     #[arg(long, value_enum, default_value_t)]
     pub device: DeviceChoice,
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    /// Files of edges to add, by id or by name
+    #[arg(long, value_name = "EDGES", num_args = 1..)]
+    pub add: Vec<PathBuf>,
+    /// Files of edges to remove
+    #[arg(long, value_name = "EDGES", num_args = 1..)]
+    pub remove: Vec<PathBuf>,
+    /// A file of ids with their names, kinds and synonyms; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub nodes: Vec<PathBuf>,
+    /// Where to write the new model
+    #[arg(long, short, value_name = "MODEL")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// The other columns to keep as properties of edges and entities, or `none`
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', default_value = "all")]
+    pub properties: Vec<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
 }
 
 #[derive(Args)]

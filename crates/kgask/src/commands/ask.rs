@@ -4,7 +4,7 @@ use std::path::Path;
 use kgask_core::control::{Observer, grouped};
 use kgask_core::present::{self, AnswerTable};
 use kgask_core::query::translate;
-use kgask_core::read::{Input, read_list};
+use kgask_core::read::{Input, Sources, read_list};
 use kgask_core::solve::{Answers, Filter, Request};
 use kgask_core::{Error, Model};
 
@@ -21,7 +21,9 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         _ => Filter::All,
     };
     let background = args.background.map(|path| read_list(Input::open(&path)?)).transpose()?;
-    let request = Request {
+    let assume = Sources { edges: args.assume, ..Sources::default() }.read_triples(console)?;
+    let mut request = Request {
+        assume,
         top: args.top,
         proofs: args.proofs,
         reasons: args.reasons,
@@ -32,7 +34,12 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         ..args.values.request()?
     };
     request.check()?;
-    let model = if args.query.is_some() { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
+    let mut model = if args.query.is_some() { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
+    // Many questions share one changed model.
+    if !request.assume.is_empty() && (args.query.is_none() || args.show_query) {
+        model = model.assuming(&std::mem::take(&mut request.assume), console)?;
+        console.clear();
+    }
     if !model.summary().calibrated {
         console.warn("this model had too few validation edges: its scores rank answers, but are not calibrated".into());
     }

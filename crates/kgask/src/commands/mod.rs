@@ -19,6 +19,7 @@ mod serve;
 mod split;
 mod study;
 mod train;
+mod update;
 
 use std::io::Write;
 
@@ -40,6 +41,7 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Demo(args) => demo::run(args, console),
         Command::Serve(args) => serve::run(args.listen, || Ok(Served::following(args.model, console.fork())?), console),
         Command::Train(args) => train::run(args, console),
+        Command::Update(args) => update::run(args, console),
         Command::Ask(args) => ask::run(args, console),
         Command::Select(args) => select::run(args, console),
         Command::Describe(args) => explore::print(

@@ -40,6 +40,14 @@ pub fn run(model: &Model, most_paths: usize, format: Format) -> Outcome {
             writeln!(io::stdout())?;
             output::print(format, &(), &["property", "of", "holds", "rows"], properties)?;
         }
+        let updates = (1_usize..).zip(&schema.training.updates).map(|(number, own)| {
+            row![number, own.added_edges, own.removed_edges, own.added_entities, own.removed_entities]
+        });
+        if !schema.training.updates.is_empty() {
+            writeln!(io::stdout())?;
+            let headings = ["update", "added_edges", "removed_edges", "added_entities", "removed_entities"];
+            output::print(format, &(), &headings, updates)?;
+        }
         let mut paths = Vec::new();
         for relation in &schema.relations {
             let name = relation.alias.as_ref().unwrap_or(&relation.name);

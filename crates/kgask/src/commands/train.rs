@@ -1,6 +1,5 @@
 use kgask_core::Model;
 use kgask_core::control::Observer;
-use kgask_core::graph::{Graph, GraphOptions};
 use kgask_core::model::Destination;
 use kgask_core::train::TrainOptions;
 
@@ -24,12 +23,13 @@ pub fn run(args: Train, console: &Console) -> Outcome {
         missing,
         seed,
         device: args.device,
+        start: args.from.map(|path| Model::load(&path)).transpose()?.map(|model| model.to_start().into()),
         ..TrainOptions::default()
     };
     options.check()?;
     let out = Destination::new(&args.out, args.checkpoint.as_deref(), args.resume)?;
     let raw = args.files.sources().read(console)?;
-    let graph = Graph::build(raw, &GraphOptions { symmetric: args.files.symmetric, hold_out: Some(seed) }, console)?;
+    let graph = options.build_graph(raw, args.files.symmetric, console)?;
     console.catch_interrupts()?;
     let model = Model::train_to(&out, graph, &options, console)?;
     console.clear();

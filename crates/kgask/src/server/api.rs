@@ -32,6 +32,7 @@ const PROOFS_IN_ALL: usize = 5000;
 const BEAM: usize = 1024;
 const ROWS: usize = 20_000;
 const BACKGROUND: usize = 100_000;
+const ASSUMED: usize = 200;
 const SELECTED_ROWS: usize = 200_000;
 
 fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
@@ -63,6 +64,7 @@ impl Question {
         at_most(top, TOP, "answers")?;
         at_most(top.saturating_mul(request.proofs), PROOFS_IN_ALL, "proofs in all")?;
         at_most(request.background.as_ref().map_or(0, Vec::len), BACKGROUND, "members of a background")?;
+        at_most(request.assume.len(), ASSUMED, "assumed edges")?;
         at_most(request.solving.beam, BEAM, "entities in a beam")?;
         at_most(request.lists.values().map(Vec::len).sum(), ROWS, "members of lists")?;
         Ok((query, Request { stop, most_rows: TOP.min(PROOFS_IN_ALL / request.proofs.max(1)), ..request }))

@@ -5,6 +5,7 @@ mod faults;
 mod fetch;
 mod gpu;
 mod manual;
+mod updating;
 
 use std::fs;
 

@@ -14,7 +14,7 @@ use super::{
 use crate::calibrate::MOST_LIKELY;
 use crate::control::{Error, Result, Stop};
 use crate::graph::EntityId;
-use crate::model::Model;
+use crate::model::{Model, Updater};
 use crate::query::{Query, Var};
 
 /// Lift ranks at least this many of the likeliest answers. The least likely have great lifts by chance.
@@ -37,7 +37,7 @@ impl Model {
     ///
     /// An entity that scores 0, or that the request's filter leaves out, has rank 0; its proof shows what fails.
     pub fn explain(&self, query: &str, entity: &str, request: &Request) -> Result<Answers> {
-        self.proving(query, request, |prover| {
+        let explained = self.proving(query, request, |prover| {
             prover.query.check_is_ranking("explaining one entity")?;
             if request.rank_by == RankBy::Enrichment {
                 return Err(Error::setting(
@@ -48,8 +48,9 @@ impl Model {
             let atoms = prover.query.formula.atoms();
             let ends: Vec<_> =
                 atoms.filter_map(|atom| Some(atom.ends(atom.toward(Var::ANSWER)?.1))).flatten().collect();
-            Asking::new(prover).explain(self.graph.find_entity(entity, &ends)?)
-        })
+            Ok(vec![Asking::new(prover).explain(prover.model.graph.find_entity(entity, &ends)?)?])
+        });
+        Ok(explained?.remove(0))
     }
 
     /// A list for each filter.
@@ -64,10 +65,27 @@ impl Model {
         })
     }
 
-    fn proving<T>(&self, query: &str, request: &Request, work: impl FnOnce(Prover) -> Result<T>) -> Result<T> {
-        let query = &request.read(query, &self.graph)?;
+    fn proving(
+        &self,
+        text: &str,
+        request: &Request,
+        work: impl FnOnce(Prover) -> Result<Vec<Answers>>,
+    ) -> Result<Vec<Answers>> {
+        let supposed;
+        let (model, query) = if request.assume.is_empty() {
+            (self, request.read(text, &self.graph)?)
+        } else {
+            // Only the relations that the query names are brought up to date.
+            let updater = Updater::assuming(self, &request.assume)?;
+            let mut query = request.read(text, updater.graph())?;
+            let named: Vec<_> = query.formula.atoms().flat_map(|atom| atom.relations()).collect();
+            let report;
+            (supposed, report) = updater.finish(&|id| named.contains(&id), &request.stop)?;
+            query.warnings.extend(report.warnings);
+            (&supposed, query)
+        };
         let budget = &Budget::new(request.steps, Phase::KnownAnswers, &request.stop);
-        Stop::catch(|| work(Prover { model: self, query, request, budget }))
+        Stop::catch(|| work(Prover { model, query: &query, request, budget }))
     }
 }
 
