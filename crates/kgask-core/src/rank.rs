@@ -343,7 +343,7 @@ pub(crate) fn link_metrics_by(
     }
     let (mut probe, all) = (Probe::new(graph, split), triples.len());
     if let Some(sample) = sample.filter(|&sample| sample < all) {
-        triples = triples.choose_multiple(&mut rng(0, Stream::Probe, 0), sample).copied().collect();
+        triples = triples.sample(&mut rng(0, Stream::Probe, 0), sample).copied().collect();
         probe.retain(&triples.iter().copied().collect());
     } else if probe.cells() > MANY_SCORES {
         observer.note("ranking every triple takes minutes; `--sample 10000` gives the MRR to within 0.01".into());

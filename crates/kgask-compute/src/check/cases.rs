@@ -1,6 +1,6 @@
 //! Random weights and batches to check with.
 
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
 use rand_pcg::Pcg64Mcg;
 
@@ -41,7 +41,7 @@ impl Case {
         let row = |at| {
             // The first row is a hub.
             let count = if at == 0 { 300 } else { random.random_range(1..=3) };
-            let labels = ids.choose_multiple(random, count).copied().collect();
+            let labels = ids.sample(random, count).copied().collect();
             OwnedExample {
                 head: random.random_range(0..entities as u32),
                 relation: random.random_range(0..RELATIONS as u32),

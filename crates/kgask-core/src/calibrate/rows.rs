@@ -5,7 +5,7 @@
 //! have raised its own row's normaliser, and the fit would learn from that.
 
 use kgask_compute::{Device, Row, RowSoftmax};
-use rand::Rng as _;
+use rand::RngExt as _;
 use rand::seq::index;
 use rayon::prelude::*;
 

@@ -56,7 +56,7 @@ impl Sampler<'_> {
 
     fn held_out_edges(&self, random: &mut Rng) -> Vec<Observation> {
         let all: Vec<Pair> = predictable_validation_edges(self.graph, self.id).filter(|&it| self.covers(it)).collect();
-        let used: Vec<Pair> = all.choose_multiple(random, self.most_edges()).copied().collect();
+        let used: Vec<Pair> = all.sample(random, self.most_edges()).copied().collect();
         let weight = all.len() as f32 / used.len() as f32;
         used.par_iter().map(|&pair| Observation { features: self.see(pair).terms, is_labelled: true, weight }).collect()
     }
@@ -79,7 +79,7 @@ impl Sampler<'_> {
         // Where loops are predicted, they score high for entities with no edge too, which no softmax draws from.
         let loops = heads.iter().map(|&it| Pair { head: it, tail: it });
         let loops: Vec<Pair> = loops.filter(|&it| relation.self_loops && graph.can_predict(id, it)).collect();
-        pairs.extend(loops.choose_multiple(random, self.most_edges()));
+        pairs.extend(loops.sample(random, self.most_edges()));
         let loop_draws = (self.most_edges() as f32 / loops.len() as f32).min(1.0);
 
         let is_non_edge = |&Pair { head, tail }: &Pair| {

@@ -129,7 +129,7 @@ pub(crate) enum Stream {
 
 /// The generator for item `index` of a stream.
 pub(crate) fn rng(seed: u64, stream: Stream, index: usize) -> Rng {
-    let base = rand::RngCore::next_u64(&mut Rng::seed_from_u64(seed));
+    let base = rand::Rng::next_u64(&mut Rng::seed_from_u64(seed));
     Rng::seed_from_u64(base ^ (stream as u64) << 56 ^ index as u64)
 }
 

@@ -141,7 +141,7 @@ impl Model {
 
     /// Its weights, for training to start from.
     pub fn to_start(&self) -> Start {
-        let reg = Some(self.summary.reg).filter(|_| !self.summary.imported);
+        let reg = (!self.summary.imported).then_some(self.summary.reg);
         Start { graph: self.graph.clone(), embedding: self.embedding_before(Split::Valid).clone(), reg }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! logit = a·f(ComplEx logit) + u·degrees + Σ weight·ln(1 + strength / unit), with one term for each path type.
 
-use rand::Rng as _;
+use rand::RngExt as _;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! Finding the path types that tend to join a relation's heads to their true tails, more than to other tails.
 
 use hashbrown::HashMap;
-use rand::Rng as _;
+use rand::RngExt as _;
 use rand::seq::IndexedRandom;
 
 use super::PathType;
@@ -61,7 +61,7 @@ pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random:
     let mut tallies: HashMap<PathType, Tally> = HashMap::new();
     for directed in [id.forward(), id.backward()] {
         let ends = |pair: &Pair| directed.pair(pair.head, pair.tail);
-        let sampled: Vec<Pair> = edges.choose_multiple(random, count).map(ends).collect();
+        let sampled: Vec<Pair> = edges.sample(random, count).map(ends).collect();
         let mut of_steps: HashMap<Steps, Tally> = HashMap::new();
         for Pair { head, tail } in sampled {
             // Half of the rivals have as many edges as true tails do.

@@ -84,7 +84,7 @@ fn draw(graph: &Graph, id: RelationId, listed: &[Pair], random: &mut Rng) -> Vec
         graph.range(directed.inverse()).iter().partition(|&&row| !tails(row).is_empty());
     let (mut rows, mut row_weights) = (Vec::new(), vec![0.0; graph.entity_count()]);
     for (all, most) in [(with, ROWS_WITH_EDGES), (without, ROWS_WITHOUT)] {
-        for &row in all.choose_multiple(random, most) {
+        for &row in all.sample(random, most) {
             rows.push(row);
             row_weights[row.index()] = (all.len() as f32 / most as f32).max(1.0);
         }
@@ -117,7 +117,7 @@ fn draw(graph: &Graph, id: RelationId, listed: &[Pair], random: &mut Rng) -> Vec
     ];
     let mut drawn = Vec::new();
     for (all, most, weight, is_edge) in strata {
-        for &pair in all.choose_multiple(random, most).filter(|pair| pair.head != pair.tail) {
+        for &pair in all.sample(random, most).filter(|pair| pair.head != pair.tail) {
             drawn.push(Drawn { pair: as_stored(pair), is_edge, weight: weight * row_weights[pair.head.index()] });
         }
     }

@@ -125,7 +125,7 @@ impl<W: Write> Sheet<W> {
             Format::Json => Sink::Json(BufWriter::with_capacity(1 << 16, out)),
             Format::Table => {
                 let mut table = Table::new();
-                table.load_preset(presets::NOTHING).set_header(headings);
+                table.load_style(presets::NOTHING).set_header(headings);
                 Sink::Table(Box::new(table), out)
             }
             Format::Tsv | Format::Csv => {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use kgask_compute::{Batch, Candidates, Example, Largest, Target, Thinning};
-use rand::Rng as _;
+use rand::RngExt as _;
 use rand::seq::SliceRandom;
 
 use super::Recipe;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use kgask_compute::{Cpu, Device, Hyper, Tables, Trainer};
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Starting from the weights of an earlier model.
 
-use rand::Rng as _;
+use rand::RngExt as _;
 
 use crate::control::{Observer, Result, Stream, counted, rng};
 use crate::embedding::Embedding;

@@ -6,7 +6,7 @@ use kgask_core::Model;
 use kgask_core::control::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
 use kgask_core::train::TrainOptions;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::{PHARMACOLOGY, pharmacology, quick};
 

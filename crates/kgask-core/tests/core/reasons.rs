@@ -9,7 +9,7 @@ use kgask_core::rank::Score;
 use kgask_core::solve::{Answers, Edge, Filter, RankBy, Request};
 use kgask_core::train::TrainOptions;
 use kgask_core::{Model, present};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::{PHARMACOLOGY, pharmacology, quick, triple};
 

@@ -7,7 +7,7 @@ use kgask_core::control::SILENT;
 use kgask_core::graph::{Direction, EntityId, Graph, GraphOptions, RawGraph, Split};
 use kgask_core::sample::{SampleOptions, Sampled, Sampler, Shape};
 use kgask_core::split::SplitOptions;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::{Heard, build, raw};
 

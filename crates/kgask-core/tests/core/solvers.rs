@@ -9,7 +9,7 @@ use kgask_core::solve::{Answers, Edge, Filter, Method, Proof, Request, Scaling, 
 use kgask_core::train::TrainOptions;
 use kgask_core::{Error, Model};
 use proptest::prelude::*;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::brute_force::{Formula, Term, Truths, VARIABLES};
 use crate::{cases, quick};

@@ -7,7 +7,7 @@ use kgask_core::rank::{LinkEvaluation, Sampled, Score, link_metrics};
 use kgask_core::solve::Request;
 use kgask_core::train::{Effort, Recipe, TrainOptions};
 use kgask_core::{Error, Model};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::{Heard, PHARMACOLOGY, build, pharmacology, quick, raw, train};
 

@@ -12,7 +12,7 @@ use kgask_core::read::{EdgeOptions, Input};
 use kgask_core::solve::{Answers, Filter, Request};
 use kgask_core::train::TrainOptions;
 use proptest::prelude::*;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::brute_force::{Truths, VARIABLES};
 use crate::solvers::{SMALL, budgets, check_exact, formulas, t_norms, trees, unless_mistaken};
@@ -93,7 +93,8 @@ fn reopened(model: &Model) -> Model {
 
 static SMALL_PAIRINGS: LazyLock<Vec<Pairing>> =
     LazyLock::new(|| (0..12).map(|seed| pairing(seed, SMALL, 10 + 3 * seed as usize)).collect());
-static LARGE_PAIRINGS: LazyLock<Vec<Pairing>> = LazyLock::new(|| (0..4).map(|seed| pairing(seed, LARGE, 300)).collect());
+static LARGE_PAIRINGS: LazyLock<Vec<Pairing>> =
+    LazyLock::new(|| (0..4).map(|seed| pairing(seed, LARGE, 300)).collect());
 
 proptest! {
     #![proptest_config(cases(250))]
@@ -165,7 +166,8 @@ fn a_what_if_gives_the_answers_of_an_update_and_marks_its_edges() {
     let assume = ["JAK1", "JAK2", "JAK3"].map(|gene| ["new drug", "targets", gene].map(String::from)).into();
     let request = Request { assume, filter: Filter::Novel, ..Request::default() };
     for query in [r#"?x : treats("new drug", ?x)"#, r#"?x : causes(?x, "infection"), not treats(?x, "asthma")"#] {
-        let scores = |result: Answers| result.answers.into_iter().map(|it| (it.entity.id, it.score)).collect::<Vec<_>>();
+        let scores =
+            |result: Answers| result.answers.into_iter().map(|it| (it.entity.id, it.score)).collect::<Vec<_>>();
         assert_eq!(scores(PHARMACOLOGY.ask(query, &request).unwrap()), scores(novel(&model, query)));
     }
     let known = PHARMACOLOGY.ask(r#"?x : targets(?x, "JAK3")"#, &Request { filter: Filter::Known, ..request }).unwrap();
@@ -201,7 +203,8 @@ fn properties_follow_their_edges() {
     let added = "head\trelation\ttail\tyear\na\tr\tc\t2020\nd\tr\tb\t2021\n";
     let (model, _) = update(&model, added, "b\tr\tc\nd\tr\tb\n").unwrap();
     let (model, _) = update(&reopened(&model), "b\tr\tc\n", "").unwrap();
-    let records = |head, tail| serde_json::json!(model.graph().records(triple(model.graph(), head, "r", tail))).to_string();
+    let records =
+        |head, tail| serde_json::json!(model.graph().records(triple(model.graph(), head, "r", tail))).to_string();
     assert_eq!(
         [records("a", "c"), records("b", "c"), records("c", "d"), records("d", "b")],
         [r#"[{"year":2020}]"#, "[]", r#"[{"source":"second"}]"#, r#"[{"year":2021}]"#]
@@ -212,7 +215,10 @@ fn properties_follow_their_edges() {
 fn mistakes_are_named() {
     let (_, report) = update(&PHARMACOLOGY, "imatinab\ttargets\tABL1\n", "imatinib\ttargets\tJAK1\n").unwrap();
     let warnings = report.warnings.join("\n");
-    assert!(warnings.contains("the graph has \"imatinib\"") && warnings.contains("lacks 1 edge to remove"), "{warnings}");
+    assert!(
+        warnings.contains("the graph has \"imatinib\"") && warnings.contains("lacks 1 edge to remove"),
+        "{warnings}"
+    );
     let many: String = (0..300).map(|at| format!("drug {at}\ttargets\tJAK1\n")).collect();
     for (add, cause) in [
         ("JAK1\ttargets\tnew drug\n", "swap the head and the tail"),
@@ -237,7 +243,10 @@ fn training_from_a_model_starts_well_and_holds_out_nothing_that_it_has_learned()
         assert!(!PHARMACOLOGY.is_known(own, Split::Train));
     }
     let model = Model::train(graph, &options, SILENT).unwrap();
-    assert!(model.summary().dim == 32 && model.summary().valid_mrr.unwrap() > 0.9 * PHARMACOLOGY.summary().valid_mrr.unwrap());
+    assert!(
+        model.summary().dim == 32
+            && model.summary().valid_mrr.unwrap() > 0.9 * PHARMACOLOGY.summary().valid_mrr.unwrap()
+    );
 
     let (mut raw, heard, learned) = (pharmacology_rows(), Heard::default(), old.triples(Split::Train).next().unwrap());
     raw.splits[0].remove(0);

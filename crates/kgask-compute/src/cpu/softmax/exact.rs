@@ -114,7 +114,8 @@ impl<P: bytemuck::Pod> Pass<'_, P> {
         for (panel, totals) in totals.chunks_exact_mut(PANEL * width).enumerate() {
             let queries = PANEL.min(problem.targets.len() - panel * PANEL);
             let left = Left::transposed(&by_query[panel * lines * PANEL..], queries);
-            for (right, totals) in candidates.chunks_exact(lines * PANEL).zip(totals.chunks_exact_mut(PANEL * PANEL)) {
+            let (blocks, _) = totals.as_chunks_mut::<{ PANEL * PANEL }>();
+            for (right, totals) in candidates.chunks_exact(lines * PANEL).zip(blocks) {
                 let mut upcoming = totals.chunks(TILE_ROWS * PANEL);
                 multiply(isa, left, right, block, PANEL, || I::prefetch(upcoming.next().unwrap_or_default()));
                 add_as_integers(block, &self.units[panel * PANEL..][..queries], totals);

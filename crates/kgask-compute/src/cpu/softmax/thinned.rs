@@ -3,7 +3,7 @@
 //! Nearly all of a softmax lies on a few candidates. Adding up only their rows replaces two of a step's three matrix
 //! products, and a candidate that no query draws is not updated at all.
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 

@@ -241,7 +241,8 @@ impl<'a> Updater<'a> {
         let before = self.old.before_validation.as_ref().filter(|_| self.graph().assumed.is_empty())?;
         let mut vectors = Vectors::carried_over(&before.embedding, &self.edited);
         let had_no_vector = |old: EntityId| self.old.graph.degree(old, Split::Train) == 0;
-        for entity in self.graph().entities().filter(|&entity| self.edited.to_old.of(entity).is_none_or(had_no_vector)) {
+        for entity in self.graph().entities().filter(|&entity| self.edited.to_old.of(entity).is_none_or(had_no_vector))
+        {
             vectors.set(entity, &embedding.entity(entity));
         }
         Some(vectors.into_embedding(self.graph()))

@@ -139,7 +139,8 @@ impl Relister<'_> {
                         logits[place] = f32::NEG_INFINITY;
                     }
                     let old_heads = self.updater.old.graph.range(directed.inverse());
- let is_new = self.updater.edited.to_old.of(head).is_none_or(|old| old_heads.binary_search(&old).is_err());
+                    let is_new =
+                        self.updater.edited.to_old.of(head).is_none_or(|old| old_heads.binary_search(&old).is_err());
                     let has_bound = is_new || !known.is_empty() || head_rests[head.index()] < f32::INFINITY;
                     let cutoff = if has_bound { threshold.min(below_the_best(logits)) } else { f32::INFINITY };
                     let (mut listed, mut rest) = (Vec::new(), f32::NEG_INFINITY);

@@ -2,7 +2,7 @@
 
 use kgask_compute::complex::{add_conjugate_product, add_n3_gradient, add_product, dot, n3};
 use kgask_compute::sigmoid;
-use rand::Rng;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::row::RawRow;
@@ -200,6 +200,6 @@ impl Search<'_> {
             }
         }
         let candidates = self.truth.graph.fitting_at(hop.directed.inverse());
-        self.truth.embedding().nearest(&self.vectors[var.0], &candidates).expect("every relation has an edge")
+        self.truth.embedding().nearest(&self.vectors[var.0], candidates).expect("every relation has an edge")
     }
 }
