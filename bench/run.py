@@ -24,6 +24,7 @@ import limits
 import scale
 import steady
 import study
+import trust
 import updating
 from common import BENCH, RELEASE, SPLITS, Graphs, epochs, kgask, run, table
 
@@ -199,6 +200,7 @@ def main() -> None:
     others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier, efforts.training_times, efforts.thorough]
     others += [scale.scale, features.features, faults.kills, gpu.gpu]
     others += [updating.new_compounds, updating.new_words, updating.updates]
+    others += [trust.outside_labels, trust.expected_hits]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with a folder of splits for each graph")

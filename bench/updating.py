@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from common import Graphs, kgask, table
+from common import Graphs, Run, kgask, table
 
 Edge = tuple[str, ...]
 
@@ -82,12 +82,16 @@ def best_drugs(graphs: Graphs, model: Path, diseases: list[str]) -> list[set[str
     return [{answer["id"] for answer in json.loads(line)["answers"]} for line in lines]
 
 
+def train_without_test_edges(graphs: Graphs, model: Path) -> Run:
+    train, valid = graphs.file("hetionet", "train"), graphs.file("hetionet", "valid")
+    return kgask("train", train, "--valid", valid, *graphs.nodes("hetionet"), *SYMMETRIC, "--out", model)
+
+
 def updates(graphs: Graphs) -> None:
     """The edges to add are test edges, which this model was not given."""
     model, updated, chance = graphs.work / "no-test.kgask", graphs.work / "updated.kgask", random.Random(0)
-    train, valid = graphs.file("hetionet", "train"), graphs.file("hetionet", "valid")
-    training = kgask("train", train, "--valid", valid, *graphs.nodes("hetionet"), *SYMMETRIC, "--out", model).seconds
-    known, unseen = read(train), read(graphs.file("hetionet", "test"))
+    training = train_without_test_edges(graphs, model).seconds
+    known, unseen = read(graphs.file("hetionet", "train")), read(graphs.file("hetionet", "test"))
 
     rows = [["Training", f"{training:.0f} s"]]
     for name, edges in [("A compound with three edges", NEW_COMPOUND), ("1,000 random edges", chance.sample(unseen, 1000))]:

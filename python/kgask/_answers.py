@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias, overload
 
 from kgask import _native
+from kgask._inputs import Path
 from kgask._table import Table, Tabular
 
 NO_ANSWERS = '{"answers":[],"exact":false,"calibrated":false,"known_count":0,"more_tied":0,"hubs":[],"warnings":[]}'
@@ -231,6 +232,12 @@ class Answers(Tabular, Sequence[Answer]):
         return text
 
     @property
+    def expected(self) -> dict[str, Any] | None:
+        """How many of the predicted answers should hold (`to_hold`), and the `chance_of_none`."""
+        expected: dict[str, Any] | None = self._values.get("expected")
+        return expected
+
+    @property
     def hubs(self) -> list[dict[str, Any]]:
         """The entities that carry most of the list, each with the condition that leaves it out."""
         return list(self._values["hubs"])
@@ -258,6 +265,18 @@ class Answers(Tabular, Sequence[Answer]):
     def to_table(self) -> Table:
         columns, [rows] = _native.answer_rows([self._json])
         return Table(columns, rows)
+
+    def network(self) -> Table:
+        """A row for each edge of the proofs and reasons, with the `role` that it plays."""
+        return Table(*_native.network_rows(self._json))
+
+    def save(self, path: Path) -> None:
+        """Writes the answers, with their query and model, as `.xlsx`, `.csv`, `.tsv` or `.parquet`."""
+        _native.save_answers(path, self._json, False)
+
+    def save_network(self, path: Path) -> None:
+        """Writes the `network` as `.graphml`, or as a table in one of the formats of `save`."""
+        _native.save_answers(path, self._json, True)
 
     def __len__(self) -> int:
         return len(self._values["answers"])

@@ -1,4 +1,4 @@
-"""The results of `describe`, `similar` and `paths`."""
+"""Results that have a text of their own, such as those of `describe` and `evaluate`."""
 
 import html
 import json

@@ -193,7 +193,7 @@ class Model:
     ) -> Batch | None:
         """The answers to many queries, in order, on all cores or on the `executor`.
 
-        With `out`, a `.parquet`, `.tsv` or `.csv` file, the rows stream there and nothing is returned. A query that
+        With `out`, a `.parquet`, `.tsv`, `.csv` or `.xlsx` file, the rows stream there and nothing is returned. A query that
         fails gives a warning and an `error`, and the rest go on.
 
         >>> queries = [f"?p : targets({kgask.quote(drug)}, ?p)" for drug in ["imatinib", "aspirin"]]
@@ -356,11 +356,7 @@ class Model:
         with job(progress) as running:
             if queries is None:
                 settings = _inputs.to_json({"split": split, "score": score, "device": device, "sample": sample})
-                values = json.loads(self._native.evaluate_links(running, settings))
-                rows = [
-                    {"relation": name, **metrics} for name, metrics in [*values["relations"].items(), ("(all)", values)]
-                ]
-                return Summary(values, Table.of(["relation", *METRICS], rows))
+                return Explored(self._native.evaluate_links(running, settings))
             limit = {} if candidates is None else {"candidates": candidates}
             settings = _inputs.request_json(options, MethodOptions, split=split, **limit)
             file, lines = (
@@ -370,8 +366,47 @@ class Model:
         rows = [{"shape": name, **metrics} for name, metrics in [*values["shapes"].items(), ("(mean)", values)]]
         return Summary(values, Table.of(["shape", *METRICS], rows))
 
+    def evaluate_labels(
+        self,
+        labels: Rows,
+        *,
+        label_column: str | None = None,
+        curves: Path | None = None,
+        progress: bool = True,
+        **options: "Unpack[TableOptions]",
+    ) -> Explored:
+        """AUROC, AUPRC and recall on triples with a column of 1 and 0, beside baselines from degrees alone.
+
+        If all triples are true, the other unknown pairs of their relations count as false. `curves` is an SVG file to
+        draw the curves in.
+
+        >>> labels = [("tezacaftor", "targets", "CFTR", 1), ("warfarin", "targets", "CFTR", 0)]
+        >>> model.evaluate_labels(labels)["auroc"]
+        1.0
+        """
+        _inputs.check_names(options, TableOptions)
+        rows, reading = _inputs.rows("labels", labels), _inputs.reading_json(options)
+        with job(progress) as running:
+            return Explored(self._native.evaluate_labels(running, rows, reading, label_column, curves))
+
+    def cite(self) -> Explored:
+        """How it was made: its version, settings and files, and those as a methods paragraph with its references.
+
+        >>> "Lacroix et al. 2018" in model.cite()["paragraph"]
+        True
+        """
+        return Explored(self._native.methods())
+
+    def known_edges(self, *relations: str) -> Table:
+        """The edges of these relations, or of all, with their properties. `train` reads such a table.
+
+        >>> model.known_edges("targets").columns
+        ['subject', 'predicate', 'object', 'subject_name', 'object_name']
+        """
+        return Table(*self._native.known_edges(list(relations)))
+
     def calibration(self, *, progress: bool = True) -> Table:
-        """For each range of probabilities, the test edges that were promised and those that were found."""
+        """For each range of probabilities, the held-out edges that were promised and those that were found."""
         with job(progress) as running:
             bins = json.loads(self._native.calibration(running))
         return Table.of(["above", "up_to", "predictions", "promised", "found", "ratio"], bins)

@@ -31,7 +31,7 @@ pub(crate) struct Tensor<'a> {
     name: String,
     dtype: &'static str,
     shape: Vec<usize>,
-    bytes: &'a [u8],
+    pub bytes: &'a [u8],
 }
 
 impl<'a> Tensor<'a> {
@@ -48,7 +48,7 @@ impl<'a> Tensor<'a> {
     }
 }
 
-fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
+pub(crate) fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
     let hash = |chunk: &&[u8]| {
         let mut hasher = crc32fast::Hasher::new();
         hasher.update(chunk);

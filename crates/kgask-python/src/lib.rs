@@ -27,7 +27,7 @@ mod _native {
     #[pymodule_export]
     use crate::sources::{Rows, Sources};
     #[pymodule_export]
-    use crate::tables::{answer_rows, answers_html, answers_text, write_answers};
+    use crate::tables::{answer_rows, answers_html, answers_text, network_rows, save_answers, write_answers};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use kgask_core::control::Output;
 use kgask_core::explore::Extent;
-use kgask_core::graph::Direction;
+use kgask_core::graph::{Direction, Listing};
 use kgask_core::model::{Destination, Vectors};
 use kgask_core::query::{EntityLists, translate};
-use kgask_core::read::{EdgeRows, Input, Source};
+use kgask_core::read::{EdgeRows, Input, LabelRows, Source};
+use kgask_core::report::CurveFile;
 use kgask_core::solve::{Request, ScoredTriple};
 use kgask_core::train::TrainOptions;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyTuple};
 
 use crate::convert::{json, options};
 use crate::errors::Outcome;
@@ -172,9 +173,34 @@ impl Model {
         json(&self.0.schema())
     }
 
-    fn evaluate_links(&self, py: Python, job: &Job, settings: &str) -> Outcome<String> {
+    fn methods(&self, py: Python) -> Outcome<Explored> {
+        Ok(Explored::new(py, &self.0.methods())?)
+    }
+
+    fn known_edges(&self, py: Python, relations: Vec<String>) -> Outcome<(Vec<String>, tables::Rows)> {
+        let Listing { headings, rows } = self.0.graph().list_edges(&relations)?;
+        Ok((headings, rows.map(|texts| PyTuple::new(py, texts).map(Bound::unbind)).collect::<PyResult<_>>()?))
+    }
+
+    fn evaluate_links(&self, py: Python, job: &Job, settings: &str) -> Outcome<Explored> {
         let settings = options(settings)?;
-        job.run(py, |observer| Ok(json(&self.0.evaluate_links(settings, observer)?)))
+        Ok(Explored::new(py, &job.run(py, |observer| self.0.evaluate_links(settings, observer))?)?)
+    }
+
+    fn evaluate_labels(
+        &self,
+        py: Python,
+        job: &Job,
+        labels: &Rows,
+        reading: &str,
+        column: Option<&str>,
+        curves: Option<PathBuf>,
+    ) -> Outcome<Explored> {
+        let (reading, curves) = (options(reading)?, curves.as_deref().map(CurveFile::new).transpose()?);
+        let metrics = job
+            .run(py, |observer| self.0.evaluate_labels(LabelRows::new(labels.open()?, &reading, column)?, observer))?;
+        curves.map(|file| file.write(&metrics)).transpose()?;
+        Ok(Explored::new(py, &metrics)?)
     }
 
     /// The queries are a file, or else `lines`.

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use kgask_core::present::{self, AnswerTable};
-use kgask_core::sheet::{Cell, Holds, write_file};
+use kgask_core::present::{self, AnswerTable, Network, ResultFile, Saved};
+use kgask_core::sheet::{Cell, Holds, shortest_decimal, write_file};
 use kgask_core::solve::Answers;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -19,8 +19,7 @@ fn value(py: Python, cell: Cell) -> PyResult<Py<PyAny>> {
         Cell::Text(text) => text.into_py_any(py),
         Cell::Count(count) => count.into_py_any(py),
         Cell::Number(number) => number.into_py_any(py),
-        // The shortest decimal, as in JSON.
-        Cell::Score(score) => score.to_string().parse::<f64>()?.into_py_any(py),
+        Cell::Score(score) => shortest_decimal(score).into_py_any(py),
         Cell::Flag(flag) => flag.into_py_any(py),
         Cell::Missing => Ok(py.None()),
     }
@@ -52,6 +51,20 @@ pub fn answers_html(answers: &str) -> Outcome<String> {
     Ok(present::html_table(&options(answers)?))
 }
 
+#[pyfunction]
+pub fn save_answers(path: PathBuf, answers: &str, as_network: bool) -> Outcome<()> {
+    let file = ResultFile::new(&path, if as_network { Saved::Network } else { Saved::Answers })?;
+    Ok(file.write(&[options(answers)?])?)
+}
+
+/// The headings and the rows of the edges of the proofs and reasons.
+#[pyfunction]
+pub fn network_rows(py: Python, answers: &str) -> Outcome<(Vec<String>, Rows)> {
+    let edges = Network::of(&[options(answers)?]).edges();
+    let rows = edges.rows.into_iter().map(|cells| tuple(py, cells)).collect::<PyResult<_>>()?;
+    Ok((edges.columns.into_iter().map(|(heading, _)| heading).collect(), rows))
+}
+
 /// `results` yields the values of the `keys`, and the answers or else the error. A failed query gets one row.
 #[pyfunction]
 pub fn write_answers(path: PathBuf, keys: Vec<String>, results: &Bound<PyAny>) -> Outcome<()> {
@@ -63,7 +76,7 @@ pub fn write_answers(path: PathBuf, keys: Vec<String>, results: &Bound<PyAny>) -
     };
     let mut results = results.try_iter()?.map(read);
     let first: Vec<_> = results.by_ref().take(FIRST).collect::<Outcome<_>>()?;
-    let table = AnswerTable::new(first.iter().map(|(_, answers, _)| answers));
+    let table = AnswerTable::new(first.iter().map(|(_, answers, _)| answers)).with_origin(&keys);
     let columns: Vec<_> =
         keys.iter().map(|key| (&key[..], Holds::Text)).chain(table.columns()).chain([("error", Holds::Text)]).collect();
     let rows_of = |(keys, answers, error): (Vec<String>, Answers, Option<String>)| -> Vec<Vec<Cell>> {

@@ -1,6 +1,6 @@
 //! Results on standard output.
 
-use std::io::{self, BufWriter, Stdout};
+use std::io::{self, BufWriter, IsTerminal, Stdout};
 
 pub use kgask_core::row;
 pub use kgask_core::sheet::{Cell, Format};
@@ -11,6 +11,9 @@ pub fn stdout() -> BufWriter<Stdout> {
 }
 
 pub fn sheet(format: Format, headings: &[impl AsRef<str>]) -> io::Result<kgask_core::sheet::Sheet<Stdout>> {
+    if format == Format::Xlsx && io::stdout().is_terminal() {
+        return Err(io::Error::other("a workbook is no text; send it to a file, as in `> results.xlsx`"));
+    }
     kgask_core::sheet::Sheet::new(io::stdout(), format, headings)
 }
 

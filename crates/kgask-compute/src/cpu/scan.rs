@@ -104,6 +104,13 @@ impl<'a> CpuScan<'a> {
         }).1)
     }
 
+    /// For each candidate, the most by which its score in this row can differ from the score in full precision.
+    #[inline(always)]
+    pub fn errors(&self, row: &Row) -> impl Iterator<Item = f32> {
+        let slack = ROUNDING * norm(&self.entities.query(row.head, row.relation));
+        self.packed.norms.iter().map(move |norm| slack * norm)
+    }
+
     /// The best candidates of each row.
     pub fn leaders(&self, rows: &[Row], selection: Selection) -> Vec<Leaders> {
         let Selection { row_bias, column_bias, threshold, least } = selection;
@@ -111,10 +118,9 @@ impl<'a> CpuScan<'a> {
             self.set_aside(scores, rows[at].known);
             let bias = row_bias[at] + BIAS_ROUNDING;
             vectorized!(isa, {
-                let slack = ROUNDING * norm(&self.entities.query(rows[at].head, rows[at].relation));
-                let cells = scores.as_flattened_mut().iter_mut().zip(column_bias).zip(&self.packed.norms);
-                for ((score, column_bias), norm) in cells {
-                    *score += bias + column_bias + slack * norm;
+                let cells = scores.as_flattened_mut().iter_mut().zip(column_bias).zip(self.errors(&rows[at]));
+                for ((score, column_bias), error) in cells {
+                    *score += bias + column_bias + error;
                 }
                 select(scores, least, threshold)
             })

@@ -71,9 +71,9 @@ impl Missing {
         self.unseen(seen) / (self.train + if learned >= Split::Valid { self.valid } else { 0.0 }).max(1.0)
     }
 
-    /// The share of the true edges beyond the splits up to `seen` that are test edges.
-    pub fn test_share(self, seen: Split) -> f64 {
-        self.test / self.unseen(seen).max(f64::MIN_POSITIVE)
+    /// The share of the true edges beyond the splits up to `seen` that are in the held-out `split`.
+    pub fn share_in(self, split: Split, seen: Split) -> f64 {
+        (if split == Split::Test { self.test } else { self.valid }) / self.unseen(seen).max(f64::MIN_POSITIVE)
     }
 
     /// How many true edges a user is promised among these pairs, by a model of the splits up to `learned`.
@@ -103,7 +103,7 @@ impl Missing {
 
     /// Validation edges as the labels of a fit to relative odds.
     pub fn labelling(self) -> Labelling {
-        let share = self.valid / self.unseen(Split::Train).max(f64::MIN_POSITIVE);
+        let share = self.share_in(Split::Valid, Split::Train);
         Labelling { share, offset: self.rate(Split::Train, Split::Train).ln() }
     }
 }

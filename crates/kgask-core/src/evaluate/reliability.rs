@@ -1,4 +1,4 @@
-//! Whether probabilities keep their promise on the test edges.
+//! Whether probabilities keep their promise on held-out edges.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,7 @@ pub struct Bin {
     pub predictions: usize,
     /// Their mean probability.
     pub mean: Option<f64>,
-    /// How many of them should be test edges.
+    /// How many of them should be held-out edges.
     pub promised: f64,
     /// How many are.
     pub found: usize,
@@ -37,8 +37,16 @@ pub struct Reliability {
 }
 
 impl Model {
-    /// Scores every pair that is no training edge, and counts the test edges among the likely ones.
+    /// Scores every pair that is no training edge, and counts the test edges among the likely ones. A model without
+    /// test edges is measured on its validation edges.
     pub fn reliability(&self, observer: &dyn Observer) -> Result<Reliability> {
+        if self.graph.held_out_split(None)? == Split::Valid {
+            observer.warn(
+                "this model has no test edges, so these are the validation edges to which its probabilities were \
+                 fitted; test edges would be a harder check"
+                    .into(),
+            );
+        }
         self.reliability_of_every(1, observer)
     }
 
@@ -51,8 +59,9 @@ impl Model {
 
     fn reliability_of_every(&self, stride: usize, observer: &dyn Observer) -> Result<Reliability> {
         let graph = &self.graph;
-        let truth = self.truth_before(graph.held_out_split(Some(Split::Test))?, observer)?;
         graph.held_out_split(Some(Split::Valid))?;
+        let split = graph.held_out_split(None)?;
+        let truth = self.truth_before(split, observer)?;
         let mut bins: Vec<Bin> =
             BIN_EDGES.windows(2).map(|ends| Bin { above: ends[0], up_to: ends[1], ..Bin::default() }).collect();
         let mut sums = vec![0.0; bins.len()];
@@ -63,9 +72,8 @@ impl Model {
                     let at = BIN_EDGES.partition_point(|&edge| edge < probability) - 1;
                     sums[at] += f64::from(probability);
                     bins[at].predictions += 1;
-                    bins[at].promised += f64::from(probability) * missing.test_share(truth.seen);
-                    bins[at].found +=
-                        usize::from(self.is_known(triple, Split::Test) && !self.is_known(triple, Split::Valid));
+                    bins[at].promised += f64::from(probability) * missing.share_in(split, truth.seen);
+                    bins[at].found += usize::from(graph.split_of(triple) == Some(split));
                 }
             }
         }

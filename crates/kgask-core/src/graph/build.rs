@@ -2,7 +2,7 @@
 
 use super::lookup::{Derived, closest};
 use super::sort::sort_distinct;
-use super::{Edges, Graph, RawGraph, Relation, Split, Triple, hold_out, kinds, names};
+use super::{Edges, Graph, InputFile, RawGraph, Relation, Split, Triple, hold_out, kinds, names};
 use crate::control::{Error, Observer, Result, counted, grouped};
 
 /// How to make a graph of the edges.
@@ -14,7 +14,7 @@ pub struct GraphOptions {
     pub hold_out: Option<u64>,
 }
 
-/// What indexing took out of the rows that were read. A model does not keep it.
+/// What was read, and what indexing took out of it. A graph that comes from a model's file has none of this.
 #[derive(Clone, Default)]
 pub(crate) struct Intake {
     /// Rows that repeat an earlier row of their split.
@@ -25,6 +25,8 @@ pub(crate) struct Intake {
     pub repeats: [usize; 3],
     /// Whether the validation edges were taken from those that were given for training.
     pub held_out_itself: bool,
+    /// The files that were read.
+    pub inputs: Vec<InputFile>,
 }
 
 impl Graph {
@@ -52,6 +54,7 @@ impl Graph {
         };
         let mut intake =
             Intake { duplicates: splits.iter().map(Vec::len).sum(), merged: vec![0; names.len()], ..Intake::default() };
+        intake.inputs = raw.inputs.clone();
         for triples in &mut splits {
             rewrite(triples, &|triple| triple.renumbered(&entity_places, &relation_places));
         }

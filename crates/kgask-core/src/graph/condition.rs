@@ -38,6 +38,8 @@ enum Clause {
 /// Comparisons of named values with constants, joined by `and` or a comma, `or`, `not` and parentheses.
 #[derive(Clone, Debug)]
 pub struct Condition {
+    /// As it was written.
+    pub(crate) text: String,
     names: Vec<String>,
     clause: Clause,
 }
@@ -51,7 +53,7 @@ impl std::str::FromStr for Condition {
         if !parser.rest.trim().is_empty() {
             return Err(parser.expected("`and`, `or` or the end"));
         }
-        Ok(Self { names: parser.names, clause })
+        Ok(Self { text: text.trim().into(), names: parser.names, clause })
     }
 }
 
@@ -71,7 +73,8 @@ impl Condition {
             })
         };
         other.clause.rename(&other.names.iter().map(&mut place).collect::<Vec<_>>());
-        Self { names: self.names, clause: Clause::All(vec![self.clause, other.clause]) }
+        let text = format!("({}) and ({})", self.text, other.text);
+        Self { text, names: self.names, clause: Clause::All(vec![self.clause, other.clause]) }
     }
 
     /// The names that it compares, each once.

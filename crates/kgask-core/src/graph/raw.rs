@@ -154,6 +154,8 @@ pub struct RawGraph {
     pub hierarchies: Vec<String>,
     /// Readable names for relations that go by an abbreviation.
     pub aliases: HashMap<String, String>,
+    /// The files that it was read from.
+    pub inputs: Vec<super::InputFile>,
     pub(crate) edge_properties: RawProperties,
     pub(crate) node_properties: RawProperties,
 }

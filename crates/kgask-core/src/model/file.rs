@@ -5,15 +5,15 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Model;
 use super::index::Index;
 use super::link::Tables;
 use super::predictor::{Predictor, RelationFit};
+use super::{Model, Provenance};
 use crate::calibrate::Calibration;
 use crate::control::{self, Error, ModelFault, Output, Result};
 use crate::embedding::Embedding;
 use crate::graph::{EdgelessNodes, Edges, EntityId, Graph, Lists, Properties, Property, RangeKinds, Relation, Split};
-use crate::store::{Contents, Stored, Tensor, damaged, require};
+use crate::store::{Contents, Stored, Tensor, checksum, damaged, require};
 use crate::train::Summary;
 
 const MODEL: Contents = Contents { key: "kgask", format: 2 };
@@ -36,6 +36,10 @@ struct Manifest {
     entity_properties: Vec<Property>,
     #[serde(default)]
     edgeless: EdgelessNodes,
+    #[serde(default)]
+    provenance: Provenance,
+    #[serde(default)]
+    id: Option<String>,
 }
 
 impl Output {
@@ -51,8 +55,7 @@ impl Model {
         MODEL.is_at(path)
     }
 
-    /// Writes the model. The same model always gives the same bytes.
-    pub fn save(&self, output: &Output) -> Result<()> {
+    fn tensors(&self) -> Vec<Tensor<'_>> {
         let (graph, Predictor { embedding, calibration, index, .. }) = (&self.graph, &self.predictor);
         let mut tensors = embedding.tensors("");
         tensors.extend(self.before_validation.iter().flat_map(|before| before.embedding.tensors(BEFORE)));
@@ -83,7 +86,21 @@ impl Model {
                 tensors.extend(Tensor::lists(name, "U8", &properties.blocks));
             }
         }
+        tensors
+    }
+
+    /// That of all that decides its answers.
+    pub(super) fn checksum(&self) -> u32 {
+        let fitted = serde_json::json!([&self.fits, &self.graph.relations]).to_string();
+        checksum(self.tensors().iter().map(|tensor| tensor.bytes).chain([fitted.as_bytes()]))
+    }
+
+    /// Writes the model. The same model always gives the same bytes.
+    pub fn save(&self, output: &Output) -> Result<()> {
+        let graph = &self.graph;
         let manifest = Manifest {
+            provenance: self.provenance.clone(),
+            id: Some(self.id().into()),
             edge_properties: graph.edge_properties.columns.clone(),
             entity_properties: graph.entity_properties.columns.clone(),
             edgeless: graph.edgeless.clone(),
@@ -94,7 +111,7 @@ impl Model {
             relations: graph.relations.clone(),
             range_kinds: graph.range_kinds.clone(),
         };
-        MODEL.write(output, &manifest, tensors)
+        MODEL.write(output, &manifest, self.tensors())
     }
 
     /// Reads a model into memory, and checks all of it.
@@ -195,7 +212,8 @@ impl Stored {
         let index = if format == 1 { Index::read_format_1(self, &graph) } else { Index::read(self, &graph) }?;
         let learned = if has_before { Split::Valid } else { Split::Train };
         let predictor = Predictor { embedding, learned, calibration, index, tables: Tables::new(&graph) };
-        Ok(Model::new(graph, training, fits, predictor, before))
+        let (provenance, id) = (manifest.provenance, manifest.id.map_or_else(Default::default, Into::into));
+        Ok(Model { provenance, id, ..Model::new(graph, training, fits, predictor, before) })
     }
 }
 

@@ -8,6 +8,7 @@ mod index;
 mod link;
 mod make;
 mod predictor;
+mod provenance;
 mod ranking;
 mod shortlist;
 mod stack;
@@ -22,6 +23,7 @@ pub use describe::{KindSchema, PathSchema, RelationSchema, Schema};
 pub use import::Vectors;
 pub(crate) use link::{Link, Position};
 pub use make::Destination;
+pub use provenance::{Provenance, VERSION};
 pub(crate) use truth::{EdgeTruth, Predicted, Reading, Truth};
 pub(crate) use update::Updater;
 pub use update::{ChangedEdge, ChangedEntity, Moved, UpdateReport};
@@ -33,8 +35,7 @@ use crate::control::{DeviceChoice, Error, Observer, Result, counted, grouped};
 use crate::embedding::Embedding;
 use crate::graph::{Graph, GraphOptions, RelationId, Split, Triple};
 use crate::rank::{
-    FEWEST_SAMPLED, LinkEvaluation, LinkMetrics, Metrics, Raw, Sampled, Score, link_metrics_by,
-    sampled_relation_metrics,
+    FEWEST_SAMPLED, Judged, LinkEvaluation, LinkMetrics, Raw, Sampled, Score, link_metrics_by, sampled_relation_metrics,
 };
 use crate::read::{Source, Sources};
 use crate::train::{Start, Summary};
@@ -50,6 +51,8 @@ pub struct Model {
     before_validation: Option<Deferred>,
     /// For each relation, whether it looks symmetric though it is not declared so.
     lacks_mirrors: Vec<OnceLock<bool>>,
+    provenance: Provenance,
+    id: OnceLock<String>,
 }
 
 impl Model {
@@ -62,7 +65,14 @@ impl Model {
     ) -> Self {
         let before_validation = before.map(|embedding| Deferred { embedding, predictor: OnceLock::new() });
         let lacks_mirrors = vec![OnceLock::new(); graph.relations().len()];
-        Self { graph, summary, fits, predictor, before_validation, lacks_mirrors }
+        let provenance =
+            Provenance { version: Some(VERSION.into()), inputs: graph.intake.inputs.clone(), updates: Vec::new() };
+        Self { graph, summary, fits, predictor, before_validation, lacks_mirrors, provenance, id: OnceLock::new() }
+    }
+
+    /// Whether its final weights have learned the validation edges too.
+    pub(crate) fn has_learned_validation_edges(&self) -> bool {
+        self.predictor.learned > Split::Train
     }
 
     /// The truth for a user's questions, in which every edge that the user gave is known.
@@ -142,11 +152,16 @@ impl Model {
     /// Its weights, for training to start from.
     pub fn to_start(&self) -> Start {
         let reg = (!self.summary.imported).then_some(self.summary.reg);
-        Start { graph: self.graph.clone(), embedding: self.embedding_before(Split::Valid).clone(), reg }
+        Start {
+            graph: self.graph.clone(),
+            embedding: self.embedding_before(Split::Valid).clone(),
+            reg,
+            id: self.id().into(),
+        }
     }
 
     /// Link prediction on a sample of the validation edges that takes seconds, with every relation in it.
-    pub fn accuracy(&self, observer: &dyn Observer) -> Result<BTreeMap<String, Metrics>> {
+    pub fn accuracy(&self, observer: &dyn Observer) -> Result<BTreeMap<String, Judged>> {
         sampled_relation_metrics(&self.graph, self.embedding_before(Split::Valid), observer)
     }
 

@@ -1,6 +1,10 @@
 //! Answers and their proofs, for people and for tables.
 
+mod evaluated;
 mod explored;
+mod methods;
+mod network;
+mod save;
 mod table;
 mod updated;
 
@@ -8,6 +12,9 @@ use std::io::{self, Write};
 
 pub use explored::Shown;
 use maud::html;
+pub use methods::Methods;
+pub use network::{Network, Rows};
+pub use save::{ResultFile, Saved};
 pub use table::AnswerTable;
 
 use crate::control::{counted, grouped};
@@ -272,6 +279,7 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
 
 fn remarks(result: &Answers) -> Vec<String> {
     let mut remarks: Vec<String> = result.test.iter().map(show_test).chain(result.caution.clone()).collect();
+    remarks.extend(result.expected.iter().map(|expected| expected.text.clone()));
     for group in 1.. {
         let members: Vec<&Answer> = result.answers.iter().filter(|answer| answer.group == Some(group)).collect();
         let Some(edge) = members.first().and_then(|first| first.weakest_prediction()) else { break };

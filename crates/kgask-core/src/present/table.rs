@@ -32,14 +32,18 @@ const ENRICHMENT_COLUMNS: [(&str, Holds); 6] = [
     ("members", Holds::Text),
 ];
 
-/// The headings that batches put around those of answers.
-const BATCH_HEADINGS: [&str; 3] = ["line", "query", "error"];
+/// The headings that batches and files put around those of answers.
+const BATCH_HEADINGS: [&str; 4] = ["line", "query", "model", "error"];
+/// Those of [`origin_cells`].
+const ORIGIN_HEADINGS: [&str; 2] = ["query", "model"];
 
 /// The columns of a table that has room for some results.
 #[derive(Default)]
 pub struct AnswerTable {
     /// Those besides the usual ones.
     others: Vec<(String, Holds)>,
+    /// For each of [`ORIGIN_HEADINGS`], whether it ends the rows.
+    has_origin: [bool; 2],
 }
 
 impl AnswerTable {
@@ -54,10 +58,20 @@ impl AnswerTable {
         table
     }
 
+    /// The same with last columns for the query and the model, but for any whose heading is `taken`.
+    pub fn with_origin(self, taken: &[String]) -> Self {
+        Self { has_origin: ORIGIN_HEADINGS.map(|heading| taken.iter().all(|other| other != heading)), ..self }
+    }
+
+    fn origin<T>(&self, all: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        all.into_iter().zip(self.has_origin).filter_map(|(own, is_wanted)| is_wanted.then_some(own))
+    }
+
     /// Each column's heading, and what it holds.
     pub fn columns(&self) -> Vec<(&str, Holds)> {
         let others = self.others.iter().map(|(heading, holds)| (&heading[..], *holds));
-        USUAL_COLUMNS[..1].iter().copied().chain(others).chain(USUAL_COLUMNS[1..].iter().copied()).collect()
+        let last = USUAL_COLUMNS[1..].iter().copied().chain(self.origin(ORIGIN_HEADINGS.map(|it| (it, Holds::Text))));
+        USUAL_COLUMNS[..1].iter().copied().chain(others).chain(last).collect()
     }
 
     /// The headings alone.
@@ -78,6 +92,7 @@ impl AnswerTable {
             for (&place, cell) in places.iter().zip(others) {
                 cells[place] = cell;
             }
+            cells.extend(self.origin(origin_cells(result)));
             cells
         };
         if !result.totals.is_empty() {
@@ -86,6 +101,11 @@ impl AnswerTable {
         }
         Ok(result.answers.iter().map(|answer| row(usual_cells(answer), other_cells(answer, &result.columns))).collect())
     }
+}
+
+/// The query, on one line, and the model's id.
+pub(super) fn origin_cells(result: &Answers) -> Vec<Cell> {
+    row![result.query.trim().replace(char::is_control, " "), &result.model]
 }
 
 /// An entity has two: its id and its name.

@@ -35,6 +35,11 @@ pub(super) fn is_denial_heading(heading: &str) -> bool {
     sense(heading).is_some()
 }
 
+/// If the heading says that its column holds labels: the value that marks a true row.
+pub(super) fn label_sense(heading: &str) -> Option<bool> {
+    sense(heading).filter(|&sense| sense != Sense::Qualifier).map(|sense| sense == Sense::Truth)
+}
+
 /// Whether a label says that its row is true.
 pub(super) fn truth(label: &str) -> Option<bool> {
     let is_among = |words: [&str; 2]| words.iter().any(|word| word.eq_ignore_ascii_case(label));

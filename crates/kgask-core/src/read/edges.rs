@@ -31,7 +31,7 @@ pub struct EdgeRows<'a> {
     pub(super) table: Table<'a>,
     pub(super) options: EdgeOptions,
     /// The columns of the first rows that are not the head, the relation or the tail.
-    others: Vec<usize>,
+    pub(super) others: Vec<usize>,
 }
 
 impl<'a> EdgeRows<'a> {

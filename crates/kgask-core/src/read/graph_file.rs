@@ -110,7 +110,9 @@ impl Reader<'_> {
     /// Reads all files that the graph file at `path` lists. Those that choose no properties keep the `usual` ones.
     pub(super) fn graph_file(&mut self, path: &Path, usual: &Kept) -> Result<()> {
         let mut text = String::new();
-        let read = Input::open(path)?.decoded().bytes.take(limits::ROW_BYTES as u64 + 1).read_to_string(&mut text);
+        let read = self.recording(Input::open(path)?, crate::graph::Role::GraphFile, None, |_, input| {
+            Ok(input.decoded().bytes.take(limits::ROW_BYTES as u64 + 1).read_to_string(&mut text))
+        })?;
         if read.map_err(|_| Error::input(path, None, NOT_UTF8))? > limits::ROW_BYTES {
             return Err(Error::input(path, None, format!("it is longer than {}", counted(limits::ROW_BYTES, "byte"))));
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Frame;
+use super::receipt::{Hashed, Hasher, Receipt};
 use crate::control::{Error, Result, counted, limits};
 
 pub(super) const NOT_UTF8: &str = "this is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")";
@@ -21,6 +22,13 @@ pub struct Input<'a> {
     pub(super) scope: usize,
     /// The rows, where they are not bytes at all.
     pub(super) frame: Option<&'a Frame>,
+    /// Where its checksum can be had. A member of an archive has none.
+    stored: Option<Stored>,
+}
+
+enum Stored {
+    File,
+    Stream(Hasher),
 }
 
 /// A binary format around the rows.
@@ -37,30 +45,47 @@ impl<'a> Input<'a> {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
         if path == "-" {
-            return Self::new("standard input", io::stdin());
+            return Self::of_stream(Path::new("standard input"), io::stdin());
         }
         if path.is_dir() {
             return Err(Error::input(path, None, "this is a folder; give the files in it"));
         }
         let open = || File::open(path).map_err(Error::io("open", path));
-        Self {
-            path: path.into(),
-            bytes: Box::new(open()?),
-            file: path.is_file().then(open).transpose()?,
-            scope: 0,
-            frame: None,
+        if !path.is_file() {
+            return Self::of_stream(path, open()?);
         }
-        .decompressed()
+        Self { file: Some(open()?), stored: Some(Stored::File), ..Self::plain(path.into(), open()?) }.decompressed()
+    }
+
+    fn plain(path: PathBuf, bytes: impl Read + 'a) -> Self {
+        Self { path, bytes: Box::new(bytes), file: None, scope: 0, frame: None, stored: None }
+    }
+
+    fn of_stream(path: &Path, stream: impl Read + 'a) -> Result<Self> {
+        let hasher = Hasher::default();
+        let hashed = Hashed { stream, hasher: hasher.clone() };
+        Self { stored: Some(Stored::Stream(hasher)), ..Self::plain(path.into(), hashed) }.decompressed()
     }
 
     /// Wraps any stream, which may be compressed.
     pub fn new(name: impl Into<PathBuf>, bytes: impl Read + 'a) -> Result<Self> {
-        Self { path: name.into(), bytes: Box::new(bytes), file: None, scope: 0, frame: None }.decompressed()
+        Self::plain(name.into(), bytes).decompressed()
     }
 
     /// Wraps a table in memory.
     pub fn of_frame(frame: &'a Frame) -> Self {
-        Self { path: frame.name.clone().into(), bytes: Box::new(io::empty()), file: None, scope: 0, frame: Some(frame) }
+        Self { frame: Some(frame), ..Self::plain(frame.name.clone().into(), io::empty()) }
+    }
+
+    /// Starts on its checksum, if it can have one.
+    pub(super) fn receipt(&self) -> Result<Option<Receipt>> {
+        Ok(match &self.stored {
+            Some(Stored::File) => {
+                Some(Receipt::of_file(File::open(&self.path).map_err(Error::io("open", &self.path))?))
+            }
+            Some(Stored::Stream(hasher)) => Some(Receipt::of_stream(hasher.clone())),
+            None => None,
+        })
     }
 
     fn decompressed(mut self) -> Result<Self> {

@@ -12,9 +12,11 @@ mod graph_file;
 mod guess;
 mod header;
 mod input;
+mod labels;
 mod nodes;
 mod options;
 mod reader;
+mod receipt;
 mod record;
 mod start;
 mod starter;
@@ -27,6 +29,7 @@ pub use edges::{EdgeRow, EdgeRows};
 pub use formats::Frame;
 pub(crate) use formats::{RDF_BASE, RDF_NAMES};
 pub use input::{Input, Lines};
+pub use labels::LabelRows;
 pub use nodes::read_list;
 pub use options::{EdgeOptions, EndOptions, Kept};
 
@@ -35,7 +38,7 @@ use self::options::NodeOptions;
 use self::reader::Reader;
 use crate::control::{Error, Observer, Result};
 use crate::fetch::Dataset;
-use crate::graph::{Change, RawGraph, Split};
+use crate::graph::{Change, RawGraph, Role, Split};
 
 /// Where rows come from.
 pub trait Source {
@@ -166,24 +169,33 @@ impl<S: Source + Clone> Sources<S> {
 
 impl Reader<'_> {
     fn node_source(&mut self, source: &impl Source, options: &NodeOptions) -> Result<()> {
+        let read = |reader: &mut Self, input: Input| {
+            reader.recording(input, Role::Nodes, options.filter.as_ref(), |reader, input| reader.nodes(input, options))
+        };
         match source.file().filter(|path| path.is_dir()) {
-            Some(folder) => self.parts(folder, |reader, part| reader.nodes(part, options)),
-            None => self.nodes(source.open()?, options),
+            Some(folder) => self.parts(folder, read),
+            None => read(self, source.open()?),
         }
     }
 
     fn edge_source(&mut self, source: &impl Source, split: Split, options: &EdgeOptions) -> Result<()> {
+        let read = |reader: &mut Self, input: Input| {
+            let filter = options.filter.as_ref();
+            reader.recording(input, split.into(), filter, |reader, input| reader.edges(input, split, options))
+        };
         let not_a_file = source.file().filter(|path| !path.is_file());
         if let Some(dataset) = not_a_file.and_then(Path::to_str).and_then(Dataset::named) {
             let (edges, nodes) = dataset.cached()?;
             nodes.iter().try_for_each(|nodes| self.node_source(nodes, &NodeOptions::default()))?;
             self.graph.symmetric.extend(dataset.symmetric.iter().map(|&name| name.into()));
             self.graph.aliases.extend(dataset.aliases.iter().map(|&(name, alias)| (name.into(), alias.into())));
-            return self.edges(Input::open(&edges)?, split, options);
+            read(self, Input::open(&edges)?)?;
+            self.graph.inputs.last_mut().expect("it was just read").credit = Some(dataset.credit.into());
+            return Ok(());
         }
         match not_a_file.filter(|path| path.is_dir()) {
-            Some(folder) => self.parts(folder, |reader, part| reader.edges(part, split, options)),
-            None => self.edges(source.open()?, split, options),
+            Some(folder) => self.parts(folder, read),
+            None => read(self, source.open()?),
         }
     }
 }

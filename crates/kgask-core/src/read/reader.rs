@@ -7,10 +7,11 @@ use hashbrown::{HashMap, HashSet};
 use super::columns::plain;
 use super::input::{Container, Input};
 use super::options::{EdgeOptions, Kept};
+use super::receipt::Receipt;
 use super::record::{Record, SPOILED};
 use super::table::Table;
 use crate::control::{Error, Observer, Result, counted, limits};
-use crate::graph::{RawGraph, RawProperties, Split, closest};
+use crate::graph::{Condition, InputFile, RawGraph, RawProperties, Role, Split, closest};
 
 /// A graph that is being read, and what one file leaves for the next.
 pub(super) struct Reader<'a> {
@@ -50,6 +51,26 @@ impl<'a> Reader<'a> {
             container @ (Container::Zip | Container::Tar) => self.archive(input, container, split, options),
             _ => self.edge_table(input, split, options),
         }
+    }
+
+    /// Lets `read` have the input, and then notes its name and checksum among the graph's inputs.
+    pub fn recording<T>(
+        &mut self,
+        input: Input,
+        role: Role,
+        filter: Option<&Condition>,
+        read: impl FnOnce(&mut Self, Input) -> Result<T>,
+    ) -> Result<T> {
+        let (path, receipt) = (input.path.clone(), input.receipt()?);
+        let result = read(self, input)?;
+        self.graph.inputs.push(InputFile {
+            name: path.file_name().unwrap_or_default().to_string_lossy().into(),
+            role,
+            sha256: receipt.map(Receipt::sha256).transpose().map_err(Error::io("read", &path))?,
+            filter: filter.map(|filter| filter.text.clone()),
+            credit: None,
+        });
+        Ok(result)
     }
 
     /// Reads a folder in which Spark and its like have written one table.

@@ -130,7 +130,8 @@ pub fn bars(title: &str, axis: &str, mean: f64, bars: &[Share]) -> Markup {
                 }
             }
             path d={ "M" (middle) " " (top - 3.0) "V" (bottom) } stroke=(INK) stroke-dasharray="4 3" {}
-            text x=(middle) y=(top - 6.0) text-anchor="middle" fill=(FAINT) { "mean" }
+            // The label keeps clear of the heading on its right.
+            text x=(middle.min(right - 4.0 * CHARACTER)) y=(top - 6.0) text-anchor="middle" fill=(FAINT) { "mean" }
         },
     )
 }

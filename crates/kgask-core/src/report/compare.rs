@@ -69,7 +69,7 @@ pub fn beside_published(studies: &[Results]) -> Markup {
             }
             thead { tr { th.text { "Graph" } th.text { "Solver" } @for name in PUBLISHED_SHAPES { th { (name) } } } }
             @for study in studies { tbody { @for solver in study.solvers() { tr {
-                th.text { (study.name) span.note { " (" (word(study.protocol.preset)) ")" } } td.text { (solver.title()) }
+                th.text { (study.name) span.note { ", preset " (word(study.protocol.preset)) } } td.text { (solver.title()) }
                 @for name in PUBLISHED_SHAPES {
                     td { (shape(study, name).and_then(|it| it.of(solver)).map_or("–".into(), |it| hits(&it.pooled.values().map(|it| 100.0 * it)[1..]))) }
                 }

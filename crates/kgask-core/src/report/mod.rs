@@ -3,6 +3,7 @@
 mod canvas;
 mod charts;
 mod compare;
+mod curves;
 mod figures;
 mod sections;
 mod verdict;
@@ -10,6 +11,7 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+pub use curves::CurveFile;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::control::{Error, Observer, Output, Result};
@@ -39,8 +41,28 @@ pub fn write(paths: &[impl AsRef<Path>], out: &Path) -> Result<()> {
             "it exists and is not a kgask report; choose another --out",
         )));
     }
-    let studies: Vec<Results> = paths.iter().map(|path| Results::read(path.as_ref())).collect::<Result<_>>()?;
+    let mut studies: Vec<Results> = paths.iter().map(|path| Results::read(path.as_ref())).collect::<Result<_>>()?;
+    let places: Vec<String> = paths.iter().map(|path| place(path.as_ref())).collect();
+    tell_apart(&mut studies, &places);
+    tell_apart(&mut studies, &(1..=paths.len()).map(|number| number.to_string()).collect::<Vec<_>>());
     output.write(|out| out.write_all(page(&studies).as_bytes()))
+}
+
+/// The name of a study's folder, or of its file if that was renamed.
+fn place(path: &Path) -> String {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let name = path.iter().rev().find(|&name| name != "results.json");
+    name.unwrap_or_default().to_string_lossy().into()
+}
+
+/// Gives each study that shares its name with another its own one of the `marks`.
+fn tell_apart(studies: &mut [Results], marks: &[String]) {
+    let names: Vec<String> = studies.iter().map(|study| study.name.clone()).collect();
+    for (study, mark) in studies.iter_mut().zip(marks) {
+        if names.iter().filter(|&name| *name == study.name).count() > 1 {
+            study.name = format!("{} ({mark})", study.name);
+        }
+    }
 }
 
 const GENERATOR: &str = r#"<meta name="generator" content="kgask">"#;

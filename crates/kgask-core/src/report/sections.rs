@@ -4,6 +4,8 @@ use maud::{Markup, html};
 
 use super::{HITS10, METRIC_TITLES, figures, interval, verdict};
 use crate::control::{counted, duration, grouped, word};
+use crate::graph::FEWEST_USEFUL;
+use crate::rank::{Judged, LinkMetrics};
 use crate::solve::{Method, Solving};
 use crate::study::{Protocol, Results, ShapeResult, SolverResult};
 
@@ -111,7 +113,6 @@ fn limits(results: &Results) -> Markup {
 
 fn training(results: &Results) -> Markup {
     let (model, regs) = (&results.model, &results.protocol.regs);
-    let cells = |metrics: &crate::rank::Metrics| html! { @for value in metrics.values() { td { (format!("{:.1}", 100.0 * value)) } } td { (grouped(metrics.count)) } };
     html! {
         h2 { "The model" }
         p {
@@ -123,12 +124,30 @@ fn training(results: &Results) -> Markup {
             @if results.calibration.share < 1.0 { (format!(" The calibration plot scores one head in {:.0}.", 1.0 / results.calibration.share)) }
         }
         div.figures { (figures::training(results)) (figures::calibration(results)) }
-        details { summary { "Single test edges by relation, %" } div.scroll { table {
-            thead { tr { th.text { "Relation" } @for title in METRIC_TITLES { th { (title) } } th { "Edges" } } }
-            tbody { @for (name, metrics) in &results.links.relations { tr { th.text { (name) } (cells(metrics)) } } }
-            tfoot { tr { th.text { "All" } (cells(&results.links.overall)) } }
-        } } }
+        (single_edges(&results.links))
     }
+}
+
+fn single_edges(links: &LinkMetrics) -> Markup {
+    let percent = |value: f64| format!("{:.1}", 100.0 * value);
+    let row = |name: &str, own: &Judged| {
+        html! { tr.thin[own.few_edges] {
+            th.text { (name) @if own.few_edges { " †" } }
+            td { (percent(own.mrr)) @if let Some(&[low, high]) = own.intervals.get("mrr") { " " small { "(" (percent(low)) "–" (percent(high)) ")" } } }
+            td { (own.by_degree.map_or("–".into(), |metrics| percent(metrics.mrr))) }
+            @for value in &own.values()[1..] { td { (percent(*value)) } }
+            td { (grouped(own.count)) }
+        } }
+    };
+    html! { details open[links.relations.len() <= 30] { summary { "Single test edges by relation, %" } div.scroll { table {
+        caption {
+            "“By degree” is the MRR of always putting the best-connected candidate first. Brackets are 95% intervals."
+            @if links.relations.values().any(|own| own.few_edges) { " † Fewer than " (FEWEST_USEFUL) " edges." }
+        }
+        thead { tr { th.text { "Relation" } th { "MRR" } th { "By degree" } @for title in &METRIC_TITLES[1..] { th { (title) } } th { "Edges" } } }
+        tbody { @for (name, own) in &links.relations { (row(name, own)) } }
+        tfoot { (row("All", &links.overall)) }
+    } } } }
 }
 
 fn graph(Results { audit, .. }: &Results) -> Markup {

@@ -16,17 +16,23 @@ use crate::control::{Error, Output, Result};
 
 const ROWS_PER_GROUP: usize = 1 << 16;
 
-/// Writes `rows` as they come to a `.parquet`, `.tsv` or `.csv` file, which appears only when it is whole.
+/// The last part of a file's name, in lower case.
+pub(crate) fn ending_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Writes `rows` as they come to a `.parquet`, `.tsv`, `.csv` or `.xlsx` file, which appears only when it is whole.
 pub fn write_file<E: From<Error>>(
     path: &Path,
     columns: &[(&str, Holds)],
     rows: impl Iterator<Item = Result<Vec<Cell>, E>>,
 ) -> Result<(), E> {
-    let format = match path.extension().map(|ending| ending.to_ascii_lowercase()) {
-        Some(ending) if ending == "parquet" => None,
-        Some(ending) if ending == "tsv" => Some(Format::Tsv),
-        Some(ending) if ending == "csv" => Some(Format::Csv),
-        _ => return Err(Error::setting("out", "the file's name must end in .parquet, .tsv or .csv").into()),
+    let format = match ending_of(path).as_str() {
+        "parquet" => None,
+        "tsv" => Some(Format::Tsv),
+        "csv" => Some(Format::Csv),
+        "xlsx" => Some(Format::Xlsx),
+        _ => return Err(Error::setting("out", "the file's name must end in .parquet, .tsv, .csv or .xlsx").into()),
     };
     let mut failure = None;
     let written = Output::new(path)?.write(|out| {

@@ -1,12 +1,15 @@
-//! Rows of results as a table, JSON, TSV or CSV.
+//! Rows of results as a table, JSON, TSV, CSV or a workbook.
 
 mod file;
+mod workbook;
 
 use std::io::{self, BufWriter, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
+pub(crate) use file::ending_of;
 pub use file::write_file;
 use serde::Serialize;
+pub(crate) use workbook::{WorkbookSheet, write_workbook};
 
 use crate::control::inert;
 
@@ -20,6 +23,7 @@ pub enum Format {
     Json,
     Tsv,
     Csv,
+    Xlsx,
 }
 
 /// One value of a row.
@@ -90,23 +94,39 @@ impl Cell {
     fn for_programs(self) -> String {
         match self {
             Self::Text(text) => inert(&text).into_owned(),
-            Self::Count(count) => count.to_string(),
-            Self::Number(number) if number != 0.0 && number.abs() < 1e-6 => format!("{number:e}"),
-            Self::Number(number) => number.to_string(),
-            Self::Score(score) => score.to_string(),
-            Self::Flag(flag) => flag.to_string(),
-            Self::Missing => String::new(),
+            other => other.to_string(),
         }
     }
 }
 
-/// Rows that go out as they come; only a table waits for them all. In JSON each is a line of its own.
+/// Text as it is, and numbers with all their digits.
+impl std::fmt::Display for Cell {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(out),
+            Self::Count(count) => count.fmt(out),
+            Self::Number(number) if *number != 0.0 && number.abs() < 1e-6 => write!(out, "{number:e}"),
+            Self::Number(number) => number.fmt(out),
+            Self::Score(score) => score.fmt(out),
+            Self::Flag(flag) => flag.fmt(out),
+            Self::Missing => Ok(()),
+        }
+    }
+}
+
+/// A score as JSON shows it: 0.1, and not 0.10000000149.
+pub fn shortest_decimal(score: f32) -> f64 {
+    score.to_string().parse().expect("a number's text is a number")
+}
+
+/// Rows that go out as they come; only a table and a workbook wait for them all. In JSON each is a line of its own.
 pub struct Sheet<W: Write>(Sink<W>);
 
 enum Sink<W: Write> {
     Table(Box<Table>, W),
     Separated(Box<csv::Writer<W>>),
     Json(BufWriter<W>),
+    Workbook(Box<WorkbookSheet>, W),
 }
 
 /// Keeps the kind of the error, so that a closed pipe is still known for one.
@@ -123,6 +143,7 @@ impl<W: Write> Sheet<W> {
         let headings = headings.iter().map(AsRef::as_ref);
         Ok(Self(match format {
             Format::Json => Sink::Json(BufWriter::with_capacity(1 << 16, out)),
+            Format::Xlsx => Sink::Workbook(Box::new(WorkbookSheet::new("kgask", headings)?), out),
             Format::Table => {
                 let mut table = Table::new();
                 table.load_style(presets::NOTHING).set_header(headings);
@@ -154,6 +175,7 @@ impl<W: Write> Sheet<W> {
                 table.add_rows(rows().into_iter().map(|cells| cells.into_iter().map(Cell::for_people)));
                 Ok(())
             }
+            Sink::Workbook(sheet, _) => rows().into_iter().try_for_each(|cells| sheet.add(cells)),
             Sink::Separated(writer) => rows()
                 .into_iter()
                 .try_for_each(|cells| writer.write_record(cells.into_iter().map(Cell::for_programs)).map_err(io_error)),
@@ -165,12 +187,16 @@ impl<W: Write> Sheet<W> {
         match &mut self.0 {
             Sink::Json(out) => out.flush(),
             Sink::Separated(writer) => writer.flush(),
-            Sink::Table(..) => Ok(()),
+            Sink::Table(..) | Sink::Workbook(..) => Ok(()),
         }
     }
 
     /// Sends on the rest.
     pub fn finish(mut self) -> io::Result<()> {
-        if let Sink::Table(table, out) = &mut self.0 { writeln!(out, "{}", table.trim_fmt()) } else { self.flush() }
+        match self.0 {
+            Sink::Table(table, mut out) => writeln!(out, "{}", table.trim_fmt()),
+            Sink::Workbook(sheet, mut out) => write_workbook(&mut out, vec![*sheet]),
+            _ => self.flush(),
+        }
     }
 }

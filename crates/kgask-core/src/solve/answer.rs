@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edge, Enrichment, Mention, Proof, Test};
+use super::{Edge, Enrichment, Expectation, Mention, Proof, Test};
 use crate::graph::Graph;
 use crate::query::{Column, quote_entity};
 
@@ -57,6 +57,12 @@ pub struct Hub {
 /// The result of one query.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Answers {
+    /// The query, as it was asked.
+    #[serde(default)]
+    pub query: String,
+    /// The id of the model that answered it.
+    #[serde(default)]
+    pub model: String,
     /// Best first.
     pub answers: Vec<Answer>,
     /// What the query asks for, unless that is just one answer variable.
@@ -81,6 +87,9 @@ pub struct Answers {
     pub more_tied: usize,
     /// The entities that carry most of the list.
     pub hubs: Vec<Hub>,
+    /// How many of the predicted answers should hold, if there are several and their scores are probabilities.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expectation>,
     /// Why the predictions deserve little trust, if they do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caution: Option<String>,

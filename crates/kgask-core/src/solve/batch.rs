@@ -44,7 +44,7 @@ pub struct BatchLine {
     /// The line's own `id`, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<Value>,
-    /// The query.
+    /// The query, unless the answers have it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub query: Option<String>,
     /// The answers.
@@ -148,7 +148,7 @@ impl Model {
         let (id, query, outcome) = match QueryLine::parse(text) {
             Ok(QueryLine { query, id, .. }) => {
                 let outcome = self.ask(&query, request).map_err(|error| error.to_string());
-                (id, Some(query), outcome)
+                (id, outcome.is_err().then_some(query), outcome)
             }
             Err(cause) => (None, None, Err(cause)),
         };

@@ -6,7 +6,10 @@ use rayon::prelude::*;
 use super::answer::{barely_above_degrees, find_hubs, mark_groups};
 use super::budget::cost;
 use super::proof_builder::ProofBuilder;
-use super::{Answer, Answers, Budget, Edge, Grounds, Mention, Phase, Proof, RankBy, Request, Solver};
+use super::{
+    Answer, Answers, Budget, Edge, Expectation, Grounds, Mention, Phase, Proof, RankBy, Request, Solver, TNorm,
+};
+use crate::calibrate::DEFAULT_MISSING;
 use crate::control::{counted, grouped};
 use crate::graph::{EntityId, Triple};
 use crate::model::Model;
@@ -109,7 +112,13 @@ impl Prover<'_> {
                 .push(format!("a list has at most {} here, so it may have been cut", counted(most, "answer")));
         }
         let head = &self.query.head;
+        let (summary, solving) = (&self.model.summary, self.request.solving);
+        let are_probabilities = summary.calibrated && !solving.is_published() && solving.t_norm == TNorm::Product;
+        let missing = summary.missing.unwrap_or(DEFAULT_MISSING);
         Answers {
+            query: String::new(),
+            model: self.model.id().into(),
+            expected: Expectation::of(&answers, missing).filter(|_| are_probabilities),
             columns: if head.is_plain() { Vec::new() } else { head.columns.clone() },
             totals: Vec::new(),
             test: None,

@@ -80,6 +80,9 @@ pub struct SolverResult {
     pub fully_predicted: Option<Estimate>,
     /// With every hard answer weighing the same, as in the paper. Its count is of answers.
     pub pooled: Metrics,
+    /// The same for the partly known answers, and for the fully predicted ones.
+    #[serde(default)]
+    pub pooled_by_evidence: [Metrics; 2],
     /// The same for answers with at least 1, 4, 16, 64, 256 and 1,024 training edges, but fewer than the next.
     pub by_degree: Vec<Metrics>,
 }
@@ -135,7 +138,18 @@ fn solver_result(solver: Solver, settings: Option<Solving>, runs: &[&Sampled]) -
     let by_degree: Vec<Metrics> =
         classes.map(|at| Metrics::pooled(runs.iter().map(|it| it.run.by_degree[at]))).collect();
     let pooled = Metrics::pooled(by_degree.iter().copied());
-    Some(SolverResult { solver, settings, all: all?, partly_known, fully_predicted, pooled, by_degree })
+    let outcomes = || runs.iter().flat_map(|it| &it.run.outcomes);
+    let pooled_by_evidence = [1, 2].map(|part| Metrics::pooled(outcomes().map(|outcome| outcome[part])));
+    Some(SolverResult {
+        solver,
+        settings,
+        all: all?,
+        partly_known,
+        fully_predicted,
+        pooled,
+        pooled_by_evidence,
+        by_degree,
+    })
 }
 
 fn groups(

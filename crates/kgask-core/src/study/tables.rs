@@ -35,8 +35,12 @@ pub(super) fn write(folder: &Folder, results: &Results, measured: &[Measured]) -
     let curves =
         results.trials.iter().flat_map(|it| it.curve.iter().map(|&(epoch, mrr)| row![it.dim, it.reg, epoch, mrr]));
     table("training", &[&["dim", "reg", "epoch", "valid_mrr"]], &mut { curves })?;
-    let links = results.links.relations.iter().map(|(name, metrics)| with_metrics(row![name], metrics));
-    table("links", &[&["relation"], names, &["triples"]], &mut { links })?;
+    let links = results.links.relations.iter().map(|(name, own)| {
+        let ([low, high], by_degree) = (own.intervals["mrr"], own.by_degree.map(|metrics| metrics.mrr));
+        [with_metrics(row![name], own), row![low, high, by_degree, own.few_edges]].concat()
+    });
+    let judging = ["triples", "mrr_low", "mrr_high", "mrr_by_degree", "few_edges"];
+    table("links", &[&["relation"], names, &judging], &mut { links })?;
     let bins = results
         .calibration
         .bins

@@ -85,6 +85,7 @@ impl TrainOptions {
             curve: Vec::new(),
             calibrated: false,
             imported: false,
+            started_from: self.start.as_ref().map(|start| start.id.clone()),
             updates: Vec::new(),
         }
     }
@@ -184,6 +185,9 @@ pub struct Summary {
     /// Whether the vectors were trained elsewhere. The settings of training then say nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
+    /// The id of the model whose weights it started from, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_from: Option<String>,
     /// The changes to its edges since it was trained, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub updates: Vec<Update>,

@@ -12,6 +12,7 @@ pub struct Start {
     pub(crate) embedding: Embedding,
     /// Its weight of the N3 penalty, unless it was trained elsewhere.
     pub(crate) reg: Option<f32>,
+    pub(crate) id: String,
 }
 
 impl std::fmt::Debug for Start {

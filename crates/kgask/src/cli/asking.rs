@@ -76,6 +76,12 @@ pub struct Ask {
     /// A file of edges to suppose, by id or by name; nothing is saved. May be repeated
     #[arg(long, value_name = "EDGES")]
     pub assume: Vec<PathBuf>,
+    /// Also save the answers in a file: .xlsx, .csv, .tsv or .parquet
+    #[arg(long, short, value_name = "FILE", requires = "query", conflicts_with = "show_query")]
+    pub out: Option<PathBuf>,
+    /// Also save their proofs and reasons as a network: .graphml, or a table of edges like those of --out
+    #[arg(long, value_name = "FILE", requires = "query", conflicts_with = "show_query")]
+    pub network: Option<PathBuf>,
     /// Print the query in kgask's own language, in place of its answers
     #[arg(long, requires = "query", conflicts_with = "explain")]
     pub show_query: bool,

@@ -52,7 +52,7 @@ pub enum Command {
     Similar(Similar),
     /// Open a page for asking questions, with a JSON API behind it
     Serve(Serve),
-    /// Measure a model on its held-out edges
+    /// Measure a model on its held-out edges, or on labels of your own
     Eval(Eval),
     /// Give each triple of a file its probability
     Score(Score),
@@ -60,8 +60,10 @@ pub enum Command {
     Search(Search),
     /// List a model's relations, kinds and types of path
     Schema(Schema),
-    /// Print a model's vectors, or the edges that it predicts
+    /// Print a model's known edges, its predicted edges or its vectors
     Export(Export),
+    /// Print how a model was made, as a methods paragraph with the papers to cite
+    Cite(Cite),
     /// Audit a graph: counts, hubs, repeats and leaks
     Inspect(Inspect),
     /// Print a graph as it was read: distinct triples, tab-separated
@@ -236,6 +238,11 @@ pub struct Update {
 }
 
 #[derive(Args)]
+#[command(
+    mut_arg("columns", |option| option.requires("labels")),
+    mut_arg("relation_name", |option| option.requires("labels")),
+    mut_arg("filter", |option| option.requires("labels"))
+)]
 pub struct Eval {
     /// A file that `kgask train` wrote
     pub model: PathBuf,
@@ -248,7 +255,16 @@ pub struct Eval {
     /// With `--method exact`, predict edges only from this many of each variable's best values
     #[arg(long, value_name = "N", default_value_t = QueryEvaluation::default().candidates, requires = "queries")]
     pub candidates: usize,
-    /// Compare the probabilities with how often test edges turn up, in place of ranking
+    /// Measure AUROC and AUPRC on these triples, which have a column of 1 and 0 or are all true
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["queries", "calibration", "split", "score", "sample"])]
+    pub labels: Option<PathBuf>,
+    /// The column of the labels, by name or by number from 1 [default: the one that holds 1 and 0]
+    #[arg(long, value_name = "COLUMN", requires = "labels", help_heading = "With --labels")]
+    pub label_column: Option<String>,
+    /// Draw the ROC curve and the curve of precision and recall in this file
+    #[arg(long, value_name = "FILE.svg", requires = "labels", help_heading = "With --labels")]
+    pub curves: Option<PathBuf>,
+    /// Compare the probabilities with how often held-out edges turn up, in place of ranking
     #[arg(long, conflicts_with_all = ["queries", "split"])]
     pub calibration: bool,
     /// What to rank single edges by
@@ -266,6 +282,16 @@ pub struct Eval {
     pub lists: Lists,
     #[command(flatten)]
     pub method: MethodOptions,
+    #[command(flatten, next_help_heading = "With --labels")]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Cite {
+    /// A file that `kgask train` wrote
+    pub model: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
 }
 
 #[derive(Args)]
@@ -320,6 +346,10 @@ pub enum Exported {
     Mask,
     /// The likely edges that the graph lacks
     Edges,
+    /// The edges that the graph holds, with their properties, as `train` reads them
+    Known,
+    /// The entities with their names, kinds and properties, as `--nodes` reads them
+    Nodes,
 }
 
 #[derive(Args)]
@@ -328,7 +358,7 @@ pub struct Export {
     pub model: PathBuf,
     #[arg(value_enum)]
     pub what: Exported,
-    /// For edges, only these relations
+    /// For `edges` and `known`, only these relations
     #[arg(long, value_name = "REL,...", value_delimiter = ',')]
     pub relation: Vec<String>,
     /// For edges, only those more likely than this

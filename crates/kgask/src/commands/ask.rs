@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::Path;
 
 use kgask_core::control::{Observer, grouped};
-use kgask_core::present::{self, AnswerTable};
+use kgask_core::present::{self, AnswerTable, ResultFile, Saved};
 use kgask_core::query::translate;
 use kgask_core::read::{Input, Sources, read_list};
 use kgask_core::solve::{Answers, Filter, Request};
@@ -34,6 +34,10 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
         ..args.values.request()?
     };
     request.check()?;
+    let mut files = Vec::new();
+    for (path, saved) in [(&args.out, Saved::Answers), (&args.network, Saved::Network)] {
+        files.extend(path.as_deref().map(|path| ResultFile::new(path, saved)).transpose()?);
+    }
     let mut model = if args.query.is_some() { Model::load_mapped(&args.model) } else { Model::load(&args.model) }?;
     // Many questions share one changed model.
     if !request.assume.is_empty() && (args.query.is_none() || args.show_query) {
@@ -43,7 +47,7 @@ pub fn run(args: Ask, console: &Console) -> Outcome {
     if !model.summary().calibrated {
         console.warn("this model had too few validation edges: its scores rank answers, but are not calibrated".into());
     }
-    let asker = Asker { model: &model, request, format: args.format.unwrap_or_default(), console };
+    let asker = Asker { model: &model, request, format: args.format.unwrap_or_default(), files, console };
     match (&args.query, &args.queries, &args.explain) {
         (Some(query), _, _) if args.show_query => asker.show(query),
         (Some(query), _, Some(entity)) => asker.explain(query, entity),
@@ -57,6 +61,8 @@ pub struct Asker<'a> {
     pub model: &'a Model,
     pub request: Request,
     pub format: Format,
+    /// Where the answers are saved too.
+    pub files: Vec<ResultFile>,
     pub console: &'a Console,
 }
 
@@ -96,6 +102,9 @@ impl Asker<'_> {
     }
 
     fn print(&self, sections: &[(String, Answers)]) -> Outcome {
+        for file in &self.files {
+            file.write(&sections.iter().map(|(_, result)| result.clone()).collect::<Vec<_>>())?;
+        }
         let first = &sections[0].1;
         let mut warnings: Vec<&String> = Vec::new();
         for warning in sections.iter().flat_map(|(_, result)| &result.warnings) {
@@ -105,7 +114,7 @@ impl Asker<'_> {
             }
         }
         if self.format != Format::Table {
-            let table = AnswerTable::new([first]);
+            let table = AnswerTable::new([first]).with_origin(&[]);
             return Ok(output::print(
                 self.format,
                 first,
@@ -124,7 +133,7 @@ impl Asker<'_> {
     fn batch(&self, path: &Path, format: Format) -> Outcome {
         let (mut lines, mut failed) = (Input::open(path)?.lines(), 0);
         let mut batch = self.model.ask_batch(&mut lines, &self.request)?;
-        let table = AnswerTable::new(batch.iter().filter_map(|line| line.answers.as_ref()));
+        let table = AnswerTable::new(batch.iter().filter_map(|line| line.answers.as_ref())).with_origin(&[]);
         let mut sheet = output::sheet(format, &[vec!["line"], table.headings()].concat())?;
         while !batch.is_empty() {
             for line in &batch {

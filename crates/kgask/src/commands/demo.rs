@@ -59,6 +59,7 @@ pub fn run(args: Demo, console: &Console) -> Outcome {
     for (question, query, top) in QUESTIONS {
         writeln!(io::stdout(), "\n== {question}\n   {query}\n")?;
         Asker {
+            files: Vec::new(),
             model: &model,
             request: Request { top: Some(top), reasons: Some(1), ..Request::default() },
             format: Format::Table,

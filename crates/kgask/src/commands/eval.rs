@@ -1,10 +1,12 @@
 use kgask_core::control::DeviceChoice;
 use kgask_core::evaluate::QueryEvaluation;
 use kgask_core::rank::{LinkEvaluation, Metrics};
-use kgask_core::read::Input;
+use kgask_core::read::{Input, Kept, LabelRows};
+use kgask_core::report::CurveFile;
 use kgask_core::solve::Solving;
 use kgask_core::{Error, Model};
 
+use super::explore;
 use crate::Outcome;
 use crate::cli::Eval;
 use crate::console::Console;
@@ -20,11 +22,18 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
     if args.queries.is_none() && args.method.solving() != Solving::default() {
         return Err(Error::setting("--method", "it and its options apply only with --queries").into());
     }
-    if args.device == DeviceChoice::Cuda && (args.queries.is_some() || args.calibration) {
-        return Err(Error::setting("--device", "--queries and --calibration run on the CPU only").into());
+    if args.device == DeviceChoice::Cuda && (args.queries.is_some() || args.labels.is_some() || args.calibration) {
+        return Err(Error::setting("--device", "--queries, --labels and --calibration run on the CPU only").into());
     }
     let model = Model::load(&args.model)?;
-    if let Some(path) = &args.queries {
+    if let Some(path) = &args.labels {
+        let curves = args.curves.as_deref().map(CurveFile::new).transpose()?;
+        let rows = LabelRows::new(Input::open(path)?, &args.reading.options(Kept::All), args.label_column.as_deref())?;
+        let result = model.evaluate_labels(rows, console)?;
+        console.clear();
+        curves.map(|file| file.write(&result)).transpose()?;
+        explore::print(&result, args.format, console)?;
+    } else if let Some(path) = &args.queries {
         let options = QueryEvaluation {
             split: args.split,
             solving: args.method.solving(),
@@ -56,16 +65,8 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
     } else {
         let options = LinkEvaluation { split: args.split, score: args.score, device: args.device, sample: args.sample };
         let result = model.evaluate_links(options, console)?;
-        let relations = result.relations.iter().map(|(name, metrics)| metrics_row(name, *metrics));
-        output::print(
-            args.format,
-            &result,
-            &[&["relation"][..], &METRICS].concat(),
-            relations.chain([
-                metrics_row("(mean of relations)", Metrics::mean(result.relations.values().copied())),
-                metrics_row("(all)", result.overall),
-            ]),
-        )?;
+        console.clear();
+        explore::print(&result, args.format, console)?;
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
 use std::io;
 
 use kgask_core::Model;
+use kgask_core::graph::Listing;
 use serde::Serialize;
 
 use crate::Outcome;
@@ -34,6 +36,8 @@ pub fn run(args: Export) -> Outcome {
             }
             sheet.finish()?;
         }
+        Exported::Known => write_listing(args.format, graph.list_edges(&args.relation)?)?,
+        Exported::Nodes => write_listing(args.format, graph.list_nodes())?,
         Exported::Edges => {
             let edges = model.predicted_edges(&args.relation, args.min_score)?;
             let mut sheet =
@@ -49,10 +53,19 @@ pub fn run(args: Export) -> Outcome {
     Ok(())
 }
 
+fn write_listing(format: Format, Listing { headings, rows }: Listing) -> io::Result<()> {
+    let mut sheet = output::sheet(format, &headings)?;
+    for texts in rows {
+        let pairs = headings.iter().zip(&texts).filter(|(_, text)| format == Format::Json && !text.is_empty());
+        sheet.write(&pairs.collect::<BTreeMap<_, _>>(), || [texts.iter().map(Cell::from).collect()])?;
+    }
+    sheet.finish()
+}
+
 #[derive(Serialize)]
 struct Vector<'a> {
     #[serde(flatten)]
-    labels: std::collections::BTreeMap<&'a str, &'a str>,
+    labels: BTreeMap<&'a str, &'a str>,
     re: &'a [f32],
     im: &'a [f32],
 }

@@ -73,6 +73,7 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Convert(args) => convert::run(args, console),
         Command::Fetch(args) => fetch::run(args, console),
         Command::Export(args) => export::run(args),
+        Command::Cite(args) => explore::print(&Model::load_mapped(&args.model)?.methods(), args.format, console),
         Command::Split(args) => split::run(args, console),
         Command::Sample(args) => sample::run(args, console),
         Command::Study(args) => study::run(args, console),

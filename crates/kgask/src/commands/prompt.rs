@@ -85,7 +85,7 @@ fn obey(asker: &mut Asker, line: &str, last_query: &mut Option<String>) -> Outco
             .filter(|&number| number > 0)
             .ok_or_else(|| Failure::Other(format!("{word} takes a number, from 1")))
     };
-    let Asker { model, format, console, request: Request { top, .. } } = *asker;
+    let Asker { model, format, console, request: Request { top, .. }, .. } = *asker;
     let extent = |usual: usize| explore::extent(top.unwrap_or(usual));
     let asked = || last_query.as_deref().ok_or_else(|| Failure::Other("ask a query first".into()));
     match word {

@@ -13,7 +13,7 @@ use kgask_core::graph::{Directed, Graph, Match, Matched};
 use kgask_core::model::Schema;
 use kgask_core::present::AnswerTable;
 use kgask_core::query::{self, Outline};
-use kgask_core::rank::Metrics;
+use kgask_core::rank::Judged;
 use kgask_core::read::{EdgeRows, Frame, Input};
 use kgask_core::sheet::{Format, Sheet};
 use kgask_core::solve::{Answers, Request, ScoredTriple};
@@ -307,7 +307,7 @@ fn schema(Current { name, model, .. }: &Current, _: Nothing, _: Stop) -> Reply<A
 #[derive(Serialize, JsonSchema)]
 struct Accuracy {
     /// For each relation that has validation edges. `count` is the number of ranks in the sample.
-    relations: BTreeMap<String, Metrics>,
+    relations: BTreeMap<String, Judged>,
 }
 
 fn accuracy(current: &Current, _: Nothing, stop: Stop) -> Reply<Accuracy> {

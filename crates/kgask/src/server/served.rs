@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, RwLock};
 use std::time::{Duration, SystemTime};
 
 use kgask_core::control::Observer;
-use kgask_core::rank::Metrics;
+use kgask_core::rank::Judged;
 use kgask_core::{Model, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -14,7 +14,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 pub(super) struct Current {
     pub name: String,
     pub model: Model,
-    pub accuracy: OnceLock<BTreeMap<String, Metrics>>,
+    pub accuracy: OnceLock<BTreeMap<String, Judged>>,
 }
 
 #[derive(Clone)]

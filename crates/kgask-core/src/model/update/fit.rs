@@ -3,6 +3,9 @@
 //! Its share of the training loss is convex. It has a softmax for each of its own rows, a term for each row of another
 //! entity in which it is a candidate, and the N3 penalty. Both sums are estimated from samples that favour their large
 //! terms. Each round draws more of those where the vector then stands, and moves it to the minimum.
+//!
+//! Only the relations that the entity has take part. A new compound has no recorded use because it is new, and training's
+//! loss would read that as evidence against every common use.
 
 use std::collections::BTreeMap;
 
@@ -20,6 +23,8 @@ const ROUNDS: usize = 4;
 const STEPS_PER_ROUND: usize = 20;
 /// About how many terms a round draws for one relation.
 const DRAWS: f32 = 96.0;
+/// The mean vector of an entity's peers counts as much as so many of its own edges.
+const WORTH_OF_PEERS: f32 = 10.0;
 /// Their samples are held together.
 const ENTITIES_AT_ONCE: usize = 256;
 
@@ -31,7 +36,7 @@ struct Fitting {
     vector: Vec<f32>,
     /// For each of its own rows, tails.
     rivals: BTreeMap<Directed, Sample>,
-    /// For each relation that can reach it, heads.
+    /// For each relation that reaches it, heads.
     suitors: BTreeMap<Directed, Sample>,
 }
 
@@ -66,6 +71,10 @@ pub(super) fn fit(
             });
             some.iter().for_each(|own| vectors.set(own.entity, &own.vector));
         }
+    }
+    let leaned: Vec<Vec<f32>> = all.par_iter().map(|own| fitter.leaning_on_peers(vectors, own, entities)).collect();
+    for (&entity, vector) in entities.iter().zip(leaned) {
+        vectors.set(entity, &vector);
     }
     Ok(())
 }
@@ -124,6 +133,31 @@ impl Fitter<'_> {
         own
     }
 
+    /// A few edges say little about the relations that an entity lacks. So its vector moves toward the mean of its
+    /// peers, which are the entities that have one of the same edges. The more edges it has, the less it moves.
+    fn leaning_on_peers(&self, vectors: &Vectors, own: &Fitting, unfitted: &[EntityId]) -> Vec<f32> {
+        const PEERS_PER_EDGE: usize = 32;
+        let (graph, learned) = (self.updater.graph(), self.updater.learned);
+        let (mut sum, mut total) = (vec![0.0; own.vector.len()], 0.0);
+        for &directed in own.rivals.keys() {
+            for &tail in graph.tails(directed, own.entity, learned) {
+                let all = graph.tails(directed.inverse(), tail, learned);
+                let step = all.len().div_ceil(PEERS_PER_EDGE).max(1);
+                // An edge that many have says little about any of them.
+                let weight = step as f32 / all.len() as f32;
+                for peer in all.iter().step_by(step).filter(|peer| unfitted.binary_search(peer).is_err()) {
+                    sum.iter_mut().zip(vectors.get(*peer)).for_each(|(sum, part)| *sum += weight * part);
+                    total += weight;
+                }
+            }
+        }
+        if total == 0.0 {
+            return own.vector.clone();
+        }
+        let share = WORTH_OF_PEERS / (WORTH_OF_PEERS + graph.degree(own.entity, learned) as f32);
+        own.vector.iter().zip(sum).map(|(own, sum)| (1.0 - share) * own + share * sum / total).collect()
+    }
+
     /// The gradient of the sum of its edges' scores, in both directions.
     fn pull(&self, vectors: &Vectors, entity: EntityId) -> Vec<f32> {
         let mut pull = vec![0.0; 2 * vectors.old.dim];
@@ -152,9 +186,11 @@ impl Fitter<'_> {
     /// A head's mass is the number of edges to the entity that its row expects.
     fn draw_suitors(&self, vectors: &Vectors, all: &mut [Fitting]) {
         let (graph, learned) = (self.updater.graph(), self.updater.learned);
-        let scorer = Scorer { cpu: vectors.old.cpu, table: vectors.table() };
+        let scorer = Scorer::new(vectors.old.cpu, vectors.table(), graph);
         for directed in graph.directions() {
-            let is_candidate = |own: &&mut Fitting| graph.range(directed).binary_search(&own.entity).is_ok();
+            let is_candidate = |own: &&mut Fitting| {
+                own.suitors.contains_key(&directed) && graph.range(directed).binary_search(&own.entity).is_ok()
+            };
             let mut candidates: Vec<&mut Fitting> = all.iter_mut().filter(is_candidate).collect();
             if candidates.is_empty() {
                 continue;

@@ -12,10 +12,11 @@ mod vectors;
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 pub use report::{ChangedEdge, ChangedEntity, Moved, UpdateReport};
 
 use self::relist::Relister;
-use self::vectors::{RowId, Vectors};
+use self::vectors::{RowId, Scorer, Vectors};
 use super::Model;
 use super::index::IndexWriter;
 use super::link::Tables;
@@ -24,7 +25,7 @@ use super::shortlist::Calibrated;
 use crate::calibrate::Calibration;
 use crate::control::{Error, Observer, Result, counted, grouped};
 use crate::embedding::Embedding;
-use crate::graph::{Change, Edited, EntityId, Graph, RelationId, Split};
+use crate::graph::{Change, Edited, EntityId, Graph, InputFile, RelationId, Role, Split};
 use crate::train::Update;
 
 /// All updates since training may change one edge in so many, and at least [`FEWEST_ALLOWED`] edges.
@@ -32,6 +33,8 @@ const EDGES_PER_CHANGE: usize = 10;
 const FEWEST_ALLOWED: usize = 50;
 /// A row of edges keeps its bias and its path evidence if fewer than one in so many of its edges changed.
 const EDGES_PER_NOTICED_CHANGE: usize = 100;
+
+const RELATIONS_AT_ONCE: usize = 16;
 
 const TRAIN_INSTEAD: &str = "`kgask train EDGES --from MODEL` starts from its weights";
 
@@ -62,7 +65,10 @@ impl RowChange {
 impl Model {
     /// A new model with the change, and what that did. This model stays as it is.
     pub fn update(&self, change: &Change, observer: &dyn Observer) -> Result<(Self, UpdateReport)> {
-        Updater::new(self, change)?.finish(&|_| true, observer)
+        let (mut model, report) = Updater::new(self, change)?.finish(&|_| true, observer)?;
+        let removed = change.remove.inputs.iter().map(|file| InputFile { role: Role::RemovedEdges, ..file.clone() });
+        model.provenance.updates.push(change.add.inputs.iter().cloned().chain(removed).collect());
+        Ok((model, report))
     }
 
     /// The same for edges that are only supposed. Proofs mark those as assumed, and such a model is not for saving.
@@ -131,17 +137,23 @@ impl<'a> Updater<'a> {
         }
 
         let calibrated = Calibrated { graph, embedding: &embedding, calibration: &calibration, learned: self.learned };
-        let relister = Relister { updater: &self, calibrated, rescored: &rescored, neighbours: OnceLock::new() };
+        let scorer = Scorer::new(embedding.cpu, embedding.table(), graph).rounding_up();
+        let relister =
+            Relister { updater: &self, calibrated, rescored: &rescored, scorer, neighbours: OnceLock::new() };
         let entries: usize = graph.relations().filter(|&(id, _)| wanted(id)).map(|(id, _)| old.index.entries(id)).sum();
         let (mut index, mut moves) = (IndexWriter::new(entries + entries / 8), Vec::new());
-        for (id, _) in graph.relations() {
-            observer.progress("indexing predictions", id.index() as f64 / graph.relations().len() as f64)?;
-            if wanted(id) {
-                let relisted = relister.relist(id);
+        let relations: Vec<RelationId> = graph.relations().map(|(id, _)| id).collect();
+        for some in relations.chunks(RELATIONS_AT_ONCE) {
+            observer.progress("indexing predictions", some[0].index() as f64 / relations.len() as f64)?;
+            let all: Vec<_> =
+                some.par_iter().with_max_len(1).map(|&id| wanted(id).then(|| relister.relist(id))).collect();
+            for (&id, relisted) in some.iter().zip(all) {
+                let Some(relisted) = relisted else {
+                    index.add_nothing();
+                    continue;
+                };
                 moves.extend(report::greatest_moves(&self, id, &relisted));
                 index.add_changed(&old.index, &self.edited, id, &relisted.shortlist, &relisted.odds);
-            } else {
-                index.add_nothing();
             }
         }
         drop(relister);
@@ -157,7 +169,12 @@ impl<'a> Updater<'a> {
         let before = self.embedding_before_validation(&embedding);
         let (learned, tables) = (self.learned, Tables::new(graph));
         let predictor = Predictor { embedding, learned, calibration, index: index.finish(), tables };
-        Ok((Model::new(self.edited.graph, summary, self.old.fits.clone(), predictor, before), report))
+        let mut model = Model::new(self.edited.graph, summary, self.old.fits.clone(), predictor, before);
+        model.provenance = self.old.provenance.clone();
+        if !model.graph.assumed.is_empty() {
+            model.id = format!("{} with {}", self.old.id(), counted(model.graph.assumed.len(), "assumed edge")).into();
+        }
+        Ok((model, report))
     }
 
     /// Those that are new or mostly changed get a fit of their own. The others move from where they are.

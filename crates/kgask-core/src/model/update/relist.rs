@@ -13,7 +13,7 @@ use crate::paths::{Neighbours, PathType};
 /// A changed edge in the middle of more paths than this makes only weak ones, and their pairs keep their odds.
 const MOST_PATHS_THROUGH: usize = 2000;
 /// For fewer pairs than this, their paths are found one by one. That spares ordering the whole graph by entity.
-const WORTH_NEIGHBOURS: usize = 2000;
+const WORTH_NEIGHBOURS: usize = 600;
 /// A logit that is computed from the edge's other end differs by less than this.
 const ROUNDING: f32 = 1e-3;
 
@@ -23,6 +23,7 @@ pub(super) struct Relister<'a> {
     pub calibrated: Calibrated<'a>,
     /// The rows whose scores are new, ascending.
     pub rescored: &'a [RowId],
+    pub scorer: Scorer<'a>,
     pub neighbours: OnceLock<Neighbours<'a>>,
 }
 
@@ -113,7 +114,7 @@ impl Relister<'_> {
     /// Lists from each row what training would have: its best, all above the relation's threshold, and all that would
     /// break the bound of the row at their other end.
     fn scan(&self, id: RelationId, rows: &[RowId]) -> Vec<(RowId, Scan)> {
-        let Calibrated { graph, embedding, calibration, learned } = self.calibrated;
+        let Calibrated { graph, calibration, learned, .. } = self.calibrated;
         let (threshold, mut scans) = (self.updater.old.fits[id.index()].threshold, Vec::new());
         for own in rows.chunk_by(|a, b| a.directed == b.directed) {
             let directed = own[0].directed;
@@ -125,8 +126,7 @@ impl Relister<'_> {
                 continue;
             }
             let tail_biases = calibration.biases(graph, directed.inverse(), tails);
-            let scorer = Scorer { cpu: embedding.cpu, table: embedding.table() };
-            let found = scorer.visit_rows(
+            let found = self.scorer.visit_rows(
                 graph,
                 &own,
                 |it| calibration.relation(it),

@@ -1,9 +1,12 @@
 //! The entities' vectors while some of them are being fitted, and whole rows of their scores.
 
+use std::sync::{Arc, OnceLock};
+
 use kgask_compute::complex::add_conjugate_product;
-use kgask_compute::{Cpu, Entities, RowSoftmax, Weights, Word};
+use kgask_compute::{Cpu, CpuScan, Entities, Packed, Row, RowSoftmax, Weights, Word};
 use rayon::prelude::*;
 
+use crate::control::shared;
 use crate::embedding::Embedding;
 use crate::graph::{Directed, Edited, EntityId, Graph, Split};
 
@@ -65,8 +68,12 @@ impl<'a> Vectors<'a> {
         rows: &[RowId],
         visit: impl Fn(usize, &mut [f32]) -> T + Sync,
     ) -> Vec<T> {
-        let scorer = Scorer { cpu: self.old.cpu, table: self.table() };
-        scorer.visit_rows(graph, rows, |directed| self.old.relation(directed), visit)
+        Scorer::new(self.old.cpu, self.table(), graph).visit_rows(
+            graph,
+            rows,
+            |directed| self.old.relation(directed),
+            visit,
+        )
     }
 
     /// The normalisers of each row, as calibration measures them.
@@ -97,17 +104,28 @@ pub(super) fn turn_into_softmax(scores: &mut [f32]) -> f32 {
     most + total.ln()
 }
 
-/// Scores in full precision. An update has too few rows for packing their candidates to pay.
-#[derive(Clone, Copy)]
+/// Scores a few rows in full precision, and many rows against packed candidates, which is faster but rounds.
 pub(super) struct Scorer<'a> {
-    pub cpu: Cpu,
+    cpu: Cpu,
     pub table: Entities<'a>,
+    /// For each range.
+    packed: Vec<OnceLock<Arc<Packed>>>,
+    /// Whether rounded scores are raised so far that none is too low.
+    rounds_up: bool,
 }
 
-impl Scorer<'_> {
+impl<'a> Scorer<'a> {
+    pub fn new(cpu: Cpu, table: Entities<'a>, graph: &Graph) -> Self {
+        Self { cpu, table, packed: vec![OnceLock::new(); graph.ranges.len()], rounds_up: false }
+    }
+
+    pub fn rounding_up(self) -> Self {
+        Self { rounds_up: true, ..self }
+    }
+
     /// Calls `visit` with the place of each query and its dot products with the `candidates`.
     pub fn visit<T: Send>(
-        self,
+        &self,
         count: usize,
         query: impl Fn(usize) -> Vec<f32> + Sync,
         candidates: &[EntityId],
@@ -135,18 +153,33 @@ impl Scorer<'_> {
 
     /// The same for rows against their ranges, under the vector that `relation` gives. An excluded tail scores −∞.
     pub fn visit_rows<'r, T: Send>(
-        self,
+        &self,
         graph: &Graph,
         rows: &[RowId],
         relation: impl Fn(Directed) -> &'r [f32] + Sync,
         visit: impl Fn(usize, &mut [f32]) -> T + Sync,
     ) -> Vec<T> {
+        /// For fewer rows than this, packing their candidates does not pay.
+        const WORTH_PACKING: usize = 48;
         let range_of = |&at: &usize| graph.range_index(rows[at].directed);
         let mut order: Vec<usize> = (0..rows.len()).collect();
         order.sort_by_key(range_of);
         let mut results: Vec<(usize, T)> = Vec::new();
         for places in order.chunk_by(|a, b| range_of(a) == range_of(b)) {
             let range = graph.range(rows[places[0]].directed);
+            if places.len() >= WORTH_PACKING && !range.is_empty() {
+                let row = |&at: &usize| {
+                    let RowId { directed, head } = rows[at];
+                    let excluded = graph.excluded(directed, head).map(|entity| entity.0);
+                    Row { head: head.0, relation: relation(directed), known: &[], excluded }
+                };
+                let own: Vec<Row> = places.iter().map(row).collect();
+                let packed = &self.packed[range_of(&places[0])];
+                results.extend(
+                    self.visit_packed(packed, range, &own, |at, scores| (places[at], visit(places[at], scores))),
+                );
+                continue;
+            }
             let query = |at: usize| self.table.query(rows[places[at]].head.0, relation(rows[places[at]].directed));
             results.extend(self.visit(places.len(), query, range, |at, scores| {
                 let RowId { directed, head } = rows[places[at]];
@@ -158,6 +191,25 @@ impl Scorer<'_> {
         }
         results.sort_by_key(|&(at, _)| at);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    fn visit_packed<T: Send>(
+        &self,
+        packed: &OnceLock<Arc<Packed>>,
+        range: &[EntityId],
+        rows: &[Row],
+        visit: impl Fn(usize, &mut [f32]) -> T + Sync,
+    ) -> impl Iterator<Item = T> {
+        let ids = EntityId::raw(range);
+        let packed = shared(packed, || CpuScan::new(self.cpu, self.table, ids).into_packed());
+        let scan = CpuScan::repeat(self.table, ids, Arc::clone(packed));
+        let by_thread = scan.fold(rows, Vec::new, |results, at, scores| {
+            if self.rounds_up {
+                scores.iter_mut().zip(scan.errors(&rows[at])).for_each(|(score, error)| *score += error);
+            }
+            results.push(visit(at, scores));
+        });
+        by_thread.into_iter().flatten()
     }
 }
 

@@ -43,6 +43,12 @@ impl Asking<'_> {
         for (answer, tested) in answers.iter_mut().zip(outcome.tested) {
             answer.enrichment = Some(tested.named(&self.model.graph));
         }
-        Ok(Answers { test: Some(outcome.test), hubs: Vec::new(), caution: None, ..self.finish(list, answers, 0) })
+        Ok(Answers {
+            test: Some(outcome.test),
+            hubs: Vec::new(),
+            caution: None,
+            expected: None,
+            ..self.finish(list, answers, 0)
+        })
     }
 }

@@ -85,7 +85,11 @@ impl Model {
             (&supposed, query)
         };
         let budget = &Budget::new(request.steps, Phase::KnownAnswers, &request.stop);
-        Stop::catch(|| work(Prover { model, query: &query, request, budget }))
+        let mut results = Stop::catch(|| work(Prover { model, query: &query, request, budget }))?;
+        for result in &mut results {
+            result.query = text.into();
+        }
+        Ok(results)
     }
 }
 

@@ -1,15 +1,20 @@
 //! Link prediction: filtered ranks of held-out edges, and the metrics over ranks.
 
+mod degree;
+mod links;
+
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 use kgask_compute::{Device, RankCount};
-use rand::seq::{IndexedRandom, SliceRandom};
+pub use links::{Intervals, Judged, LinkMetrics, Sampled, link_metrics};
+pub(crate) use links::{link_metrics_by, sampled_relation_metrics};
+use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::control::{DeviceChoice, Observer, Result, Rng, SILENT, Stream, rng};
 use crate::embedding::Embedding;
-use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Relation, RelationId, Split, Triple};
+use crate::graph::{Directed, EdgeRow, EntityId, FEWEST_USEFUL, Graph, Split, Triple};
 
 /// Means over ranks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -73,35 +78,6 @@ impl Metrics {
     pub fn pooled(parts: impl IntoIterator<Item = Self>) -> Self {
         Self::weighted(parts.into_iter().map(|part| (part, part.count as f64)))
     }
-}
-
-/// The result of link prediction on one split.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LinkMetrics {
-    /// Over both directions of every triple.
-    #[serde(flatten)]
-    pub overall: Metrics,
-    /// The mean of the relations' MRRs, in which a rare relation counts as much as a common one.
-    #[serde(default)]
-    pub mrr_by_relation: f64,
-    /// The metrics of each relation that has a triple.
-    pub relations: BTreeMap<String, Metrics>,
-    /// Triples that were not scored, because training never saw their relation or one of their entities.
-    pub skipped: usize,
-    /// The entities of the split that training never saw.
-    pub unseen_entities: usize,
-    /// Present if only a sample of the triples was ranked.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sampled: Option<Sampled>,
-}
-
-/// What a random sample of a split's triples says about all of them.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Sampled {
-    /// How many triples could have been ranked.
-    pub of: usize,
-    /// The 95% interval for the MRR of all of those.
-    pub mrr_interval: [f64; 2],
 }
 
 /// A smaller sample's mean is too far from normal for its interval to hold.
@@ -225,41 +201,14 @@ impl<'a> Probe<'a> {
         self
     }
 
-    /// The triple that one rank is of. A symmetric relation's has the lesser entity first, as the graph lists it.
-    fn triple(graph: &Graph, directed: Directed, from: EntityId, to: EntityId) -> Triple {
-        let swaps = graph.relation(directed.relation).symmetric && to < from;
-        let pair = if swaps { directed.pair(to, from) } else { directed.pair(from, to) };
-        Triple { head: pair.head, relation: directed.relation, tail: pair.tail }
-    }
-
     /// Keeps the ranks of these triples.
     fn retain(&mut self, triples: &HashSet<Triple>) {
         for (&directed, rows) in &mut self.rows {
             for (row, tails) in &mut *rows {
-                tails.retain(|&tail| triples.contains(&Self::triple(self.graph, directed, row.head, tail)));
+                tails.retain(|&tail| triples.contains(&self.graph.stored(directed.triple(row.head, tail))));
             }
             rows.retain(|(_, tails)| !tails.is_empty());
         }
-    }
-
-    /// The 95% interval for the MRR of all `of` triples, from the `ranks` of a sample. A triple's two ranks are one draw.
-    fn mrr_interval(&self, ranks: &BTreeMap<Directed, Vec<f64>>, mrr: f64, of: usize) -> [f64; 2] {
-        let mut deviations: BTreeMap<Triple, f64> = BTreeMap::new();
-        for (&directed, ranks) in ranks {
-            let mut ranks = ranks.iter();
-            for (row, tails) in &self.rows[&directed] {
-                for (&tail, rank) in tails.iter().zip(&mut ranks) {
-                    let triple = Self::triple(self.graph, directed, row.head, tail);
-                    *deviations.entry(triple).or_default() += (rank.recip() - mrr) / 2.0;
-                }
-            }
-        }
-        let count = deviations.len() as f64;
-        // Where good ranks are rare, a sample may hold none. So one more triple, as far from the mean as can be, is assumed.
-        let squares: f64 = deviations.values().map(|deviation| deviation * deviation).sum();
-        let variance = (squares + mrr.max(1.0 - mrr).powi(2)) / count;
-        let margin = 1.96 * (variance / count * (1.0 - count / of as f64)).sqrt();
-        [(mrr - margin).max(0.0), (mrr + margin).min(1.0)]
     }
 
     /// The filtered rank of each tail among all entities, by directed relation.
@@ -307,91 +256,6 @@ impl<'a> Probe<'a> {
         let ranks = self.ranks(&Raw { graph: self.graph, embedding, device }, SILENT)?;
         Ok(Metrics::of_ranks(&ranks.into_values().flatten().collect::<Vec<_>>(), 0).mrr)
     }
-}
-
-/// Ranks both ends of every triple of `split` by its raw score, filtered with all splits.
-pub fn link_metrics(
-    graph: &Graph,
-    embedding: &Embedding,
-    split: Split,
-    device: Device,
-    observer: &dyn Observer,
-) -> Result<LinkMetrics> {
-    link_metrics_by(graph, &Raw { graph, embedding, device }, split, None, observer)
-}
-
-/// The same for any way to score edges, and for a random `sample` of the triples if that is fewer than all.
-pub(crate) fn link_metrics_by(
-    graph: &Graph,
-    ranker: &dyn Ranker,
-    split: Split,
-    sample: Option<usize>,
-    observer: &dyn Observer,
-) -> Result<LinkMetrics> {
-    /// Ranking this many scores takes about a minute.
-    const MANY_SCORES: usize = 50_000_000_000;
-    let (mut triples, mut skipped, mut unseen) = (Vec::new(), 0, HashSet::new());
-    for triple in graph.triples(split) {
-        let untrained = |entity: &EntityId| graph.degree(*entity, Split::Train) == 0;
-        let ends = [triple.head, triple.tail];
-        if ends.iter().any(untrained) || graph.relation(triple.relation).counts[0] == 0 {
-            unseen.extend(ends.into_iter().filter(untrained));
-            skipped += 1;
-        } else {
-            triples.push(triple);
-        }
-    }
-    let (mut probe, all) = (Probe::new(graph, split), triples.len());
-    if let Some(sample) = sample.filter(|&sample| sample < all) {
-        triples = triples.sample(&mut rng(0, Stream::Probe, 0), sample).copied().collect();
-        probe.retain(&triples.iter().copied().collect());
-    } else if probe.cells() > MANY_SCORES {
-        observer.note("ranking every triple takes minutes; `--sample 10000` gives the MRR to within 0.01".into());
-    }
-
-    let ranks = probe.ranks(ranker, observer)?;
-    let mut counts = vec![0; graph.relations().len()];
-    for triple in &triples {
-        counts[triple.relation.index()] += 1;
-    }
-    let mut relations = BTreeMap::new();
-    for (id, relation) in graph.relations().filter(|(id, _)| counts[id.index()] > 0) {
-        relations.insert(relation.name.clone(), Metrics::of_ranks(&both_ways(&ranks, id), counts[id.index()]));
-    }
-    let overall = Metrics::of_ranks(&ranks.values().flatten().copied().collect::<Vec<_>>(), triples.len());
-    Ok(LinkMetrics {
-        overall,
-        mrr_by_relation: Metrics::mean(relations.values().copied()).mrr,
-        relations,
-        skipped,
-        unseen_entities: unseen.len(),
-        sampled: (triples.len() < all)
-            .then(|| Sampled { of: all, mrr_interval: probe.mrr_interval(&ranks, overall.mrr, all) }),
-    })
-}
-
-/// Each relation's metrics on up to some hundred of its validation ranks each way. Their counts are of ranks.
-pub(crate) fn sampled_relation_metrics(
-    graph: &Graph,
-    embedding: &Embedding,
-    observer: &dyn Observer,
-) -> Result<BTreeMap<String, Metrics>> {
-    const RANKS: usize = 20_000;
-    let (mut probe, most) = (Probe::new(graph, Split::Valid), (RANKS / 2 / graph.relations().len()).clamp(10, 500));
-    for (directed, rows) in &mut probe.rows {
-        thin(rows.iter_mut(), most, &mut rng(0, Stream::Probe, 1 + directed.index()));
-        rows.retain(|(_, tails)| !tails.is_empty());
-    }
-    let ranks = probe.ranks(&Raw { graph, embedding, device: Device::Cpu(embedding.cpu) }, observer)?;
-    let of_relation = |(id, relation): (RelationId, &Relation)| {
-        let both = both_ways(&ranks, id);
-        (!both.is_empty()).then(|| (relation.name.clone(), Metrics::of_ranks(&both, both.len())))
-    };
-    Ok(graph.relations().filter_map(of_relation).collect())
-}
-
-fn both_ways(ranks: &BTreeMap<Directed, Vec<f64>>, relation: RelationId) -> Vec<f64> {
-    ranks.range(relation.forward()..=relation.backward()).flat_map(|(_, ranks)| ranks).copied().collect()
 }
 
 /// Keeps a random `most` of the rows' tails.
