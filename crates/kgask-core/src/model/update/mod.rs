@@ -120,7 +120,7 @@ impl<'a> Updater<'a> {
     }
 
     /// The new model. It must not be asked about any relation that is not `wanted`, since those get no index.
-    pub fn finish(self, wanted: &dyn Fn(RelationId) -> bool, observer: &dyn Observer) -> Result<(Model, UpdateReport)> {
+    pub fn finish(self, wanted: &(dyn Fn(RelationId) -> bool + Sync), observer: &dyn Observer) -> Result<(Model, UpdateReport)> {
         let (graph, old) = (self.graph(), &self.old.predictor);
         let mut vectors = Vectors::carried_over(&old.embedding, &self.edited);
         let (to_fit, to_nudge) = self.touched_entities();

@@ -4,7 +4,7 @@
 //! pull, with no look at the old edges. The changed edges are added to it, and the vector moves toward the new balance.
 //! A fit from nothing would instead move it by all that training had left undone, and reshuffle its predictions.
 
-use kgask_compute::complex::{add_conjugate_product, add_n3_gradient, add_product, norm};
+use kgask_compute::complex::{add_conjugate_product, add_n3_gradient, add_product, dot, norm};
 
 use super::vectors::{RowId, Vectors, lot, turn_into_softmax};
 use super::{RowChange, Updater};
@@ -32,18 +32,52 @@ pub(super) fn nudge(updater: &Updater, vectors: &mut Vectors, entities: &[Entity
         sum.iter_mut().zip(pull).for_each(|(sum, part)| *sum += part);
     }
 
-    let mut moved = Vec::new();
-    for (&entity, mut pull) in entities.iter().zip(by_entity) {
+    let mut by_head = changes;
+    by_head.sort_by_key(|change| change.row.head);
+    let mut moves = Vec::new();
+    for (own, mut pull) in by_head.chunk_by(|a, b| a.row.head == b.row.head).zip(by_entity) {
+        let entity = own[0].row.head;
         let (vector, old) = (vectors.get(entity), updater.edited.to_old.of(entity).expect("it keeps some edges"));
         add_n3_gradient(&vector, updater.penalty_for(updater.old.graph.degree(old, updater.learned)), &mut pull);
         let balance = balancing(&pull, updater.penalty(entity));
         let step: Vec<f32> = balance.iter().zip(&vector).map(|(new, old)| DAMPING * (new - old)).collect();
-        if norm(&step) >= LEAST_MOVE * norm(&vector) {
-            vectors.set(entity, &vector.iter().zip(step).map(|(part, step)| part + step).collect::<Vec<_>>());
-            moved.push(entity);
+        let share = own.iter().map(|change| safe_share(updater, vectors, change, &step)).fold(1.0, f32::min);
+        if share * norm(&step) >= LEAST_MOVE * norm(&vector) {
+            moves.push((entity, vector.iter().zip(step).map(|(part, step)| part + share * step).collect::<Vec<_>>()));
         }
     }
-    moved
+    for (entity, vector) in &moves {
+        vectors.set(*entity, vector);
+    }
+    moves.into_iter().map(|(entity, _)| entity).collect()
+}
+
+/// The share of a head's `step` that lifts no gained edge above the score that a learned edge of its row has.
+///
+/// In training, an edge stops pulling once it has its share of its row's softmax. Past that, it would take the
+/// probability of all other edges in the row. The edge's other end may move too, so each end gets half of the room.
+fn safe_share(updater: &Updater, vectors: &Vectors, change: &RowChange, step: &[f32]) -> f32 {
+    /// An edge that has its share already must not hold back the other edges of its head.
+    const LEAST_ROOM: f32 = 1.0;
+    let (RowId { directed, head }, graph) = (change.row, updater.graph());
+    let (vector, mut share) = (vectors.get(head), 1.0_f32);
+    for &tail in &change.gained {
+        let back = graph.canonical(directed.inverse());
+        let forward = (change.row, vectors.toward_tail(directed, &vectors.get(tail)));
+        let backward = (RowId { directed: back, head: tail }, vectors.table().query(tail.0, vectors.old.relation(back)));
+        for (row, slope) in [forward, backward] {
+            let old_row = graph.row(row.directed, row.head).and_then(|own| updater.edited.old_rows[own.index]);
+            let (Some(old_row), rise @ 0.0..) = (old_row, dot(&slope, step)) else { continue };
+            let normaliser = updater.old.predictor.calibration.normalisers[old_row as usize];
+            // A row that had no learned edge has no normaliser.
+            if normaliser == 0.0 {
+                continue;
+            }
+            let learned = normaliser - (updater.tails(row).len() as f32).ln();
+            share = share.min((learned - dot(&slope, &vector)).max(LEAST_ROOM) / 2.0 / rise);
+        }
+    }
+    share
 }
 
 /// An edge pulls its head toward its tail, and away from the tail that the row expects.
