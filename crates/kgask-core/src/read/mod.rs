@@ -149,13 +149,15 @@ impl<S: Source + Clone> Sources<S> {
         if self.edges.is_empty() && self.nodes.is_empty() && remove.is_empty() {
             return Err(Error::setting("--add", "there is nothing to change; give --add, --remove or --nodes"));
         }
-        let options = EdgeOptions { properties: Kept::from(vec!["none".into()]), ..self.options.clone() };
+        let options = EdgeOptions { properties: Kept::NONE, ..self.options.clone() };
         let removed = Self { edges: remove.to_vec(), valid: None, test: None, nodes: Vec::new(), options };
-        let read = |sources: &Self| match sources.edges.is_empty() {
+        let read = |sources: &Self| {
+            if !sources.edges.is_empty() {
+                return sources.read(observer);
+            }
             // No option for edges can be wrong where there are none.
-            true => Self { options: EdgeOptions { relation_name: None, ..sources.options.clone() }, ..sources.clone() }
-                .read(observer),
-            false => sources.read(observer),
+            let options = EdgeOptions { properties: sources.options.properties.clone(), ..EdgeOptions::default() };
+            Self { options, ..sources.clone() }.read(observer)
         };
         Ok(Change { add: read(self)?, remove: read(&removed)? })
     }

@@ -233,7 +233,7 @@ fn mistakes_are_named() {
 #[test]
 fn training_from_a_model_starts_well_and_holds_out_nothing_that_it_has_learned() {
     let start = Some(PHARMACOLOGY.to_start().into());
-    let options = TrainOptions { start, epochs: Some(1), seed: 5, ..TrainOptions::default() };
+    let options = TrainOptions { start, epochs: Some(4), seed: 5, ..TrainOptions::default() };
     let old = PHARMACOLOGY.graph();
     let mut raw = pharmacology_rows();
     raw.add_edge(Split::Train, "drug:imatinib", "a new relation", "a new entity");
