@@ -3,7 +3,6 @@
 import csv
 import pathlib
 import re
-import tomllib
 import urllib.parse
 import zlib
 from collections import defaultdict
@@ -12,6 +11,7 @@ from typing import Any
 
 import ladybug
 import pyoxigraph
+import tomllib
 
 import kgask
 

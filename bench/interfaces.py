@@ -3,6 +3,7 @@
 import gzip
 import http.client
 import json
+import os
 import random
 import statistics
 import subprocess
@@ -35,10 +36,12 @@ def milliseconds(work: Callable[[Item], object], items: Iterable[Item]) -> list[
 class Client:
     def __init__(self, address: str) -> None:
         self.connection = http.client.HTTPConnection(urlsplit(address).netloc)
+        token = os.environ.get("KGASK_TOKEN") or urlsplit(address).fragment.removeprefix("token=")
+        self.headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
 
     def call(self, path: str, body: object = None) -> int:
         text = None if body is None else json.dumps(body).encode()
-        self.connection.request("POST" if text else "GET", f"/api/{path}", text, {"Content-Type": "application/json"})
+        self.connection.request("POST" if text else "GET", f"/api/{path}", text, self.headers)
         with self.connection.getresponse() as response:
             response.read()
             return response.status

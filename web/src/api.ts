@@ -1,97 +1,88 @@
-// The server's JSON, and calling it. api/openapi.json describes these types, and a test holds those of answers to it.
+// The server's routes for the page, and their JSON. A test holds each type to the one of its name in api/openapi.json.
 
-export type Lists = Record<string, string[]>;
+import { call } from "./server";
 
-type Value = string | number;
-export type Properties = Record<string, Value | Value[]>;
+export interface KindView { name: string; caption: string; entities: number; variable: string; test: string }
+export interface EndView { kinds: string[]; all_kinds: string[]; caption: string; way: string }
+export interface RelationView { name: string; caption: string; written: string; edges: number; symmetric: boolean; head: EndView; tail: EndView }
+export interface Example { title: string; kind: string; query: string }
+export interface ModelView { name: string; version: string; calibrated: boolean; kinds: KindView[]; relations: RelationView[]; examples: Example[] }
+export interface Status { problem?: string }
+export interface RelationTest { mrr: number; hits10: number; tested_edges: number; held_out_edges: number }
 
-export interface Entity { id: string; name: string; kind: string; degree: number; degree_percentile: number; variable?: string; properties?: Properties }
-export interface Reason { pattern: string; clause?: string; weight: number; count: number; peers?: number; paths: Edge[][] }
-export interface Edge {
-  type: "edge"; score: number; known: boolean; no_data: boolean; relation: string; alias?: string; head: Entity; tail: Entity;
-  properties?: Properties; records?: Properties[];
-  by_degree?: number; reasons?: Reason[]; base_logit?: number; other_weight?: number; nearest?: Edge[];
+export interface EntityView { id: string; name: string; note: string; is_between: boolean }
+export interface PropertyView { name: string; values: string[] }
+export interface SubjectView { id: string; name: string; note: string; properties: PropertyView[] }
+export interface MemberView { id: string; name: string; score?: string }
+export type Basis = "known" | "assumed" | "predicted" | "absent";
+export interface EdgeView {
+  head: EntityView; verb: string; tail: EntityView; basis: Basis; status: string; is_against: boolean;
+  records: PropertyView[][]; reasons: ReasonView[];
 }
-export interface Operator { type: "and" | "or" | "not"; score: number; children: Proof[]; note?: string }
-export interface Fact { type: "fact"; score: number; text: string }
-export type Proof = Edge | Operator | Fact;
-export interface Answer extends Entity {
-  rank: number; score: number; known: boolean; all_proofs?: number; lift?: number; group?: number; proofs: Proof[];
-  values?: Entity[]; counts?: number[]; enrichment?: object;
-}
-export interface Column { name: string; value?: number; property?: string; count?: number }
-export interface Hub extends Entity { answers: number; exclude: string }
-export interface Answers {
-  answers: Answer[]; exact: boolean; complete_above?: number; calibrated: boolean; known_count: number; more_tied: number;
-  hubs: Hub[]; caution?: string; warnings: string[]; with_narrower_terms?: string;
-  columns?: Column[]; totals?: number[]; test?: object;
-}
-export interface Apart { known: Answers; predicted: Answers; csv: string }
+export interface StepView { edge: EdgeView; is_forward: boolean }
+export interface ReasonView { claim: string; has_weight: boolean; paths: StepView[][] }
+export interface ProofView { text: string; edge?: EdgeView; parts: ProofView[]; fails: boolean }
+export interface GroundsView { subjects: SubjectView[]; verdict: string; members: MemberView[]; proofs: ProofView[] }
+export interface AnswerView { key: string; rank: number; known: boolean; cells: string[]; score?: number; tag?: string; grounds?: GroundsView }
+export interface Remark { text: string; without_hub?: string }
+export interface ListView { title: string; subtitle: string; known: boolean; headings: string[]; naming_columns: number; rows: AnswerView[]; remarks: Remark[] }
+export interface Results { lists: ListView[]; has_more: boolean; can_explain: boolean; warnings: string[]; with_narrower_terms?: string }
+export interface Explanation { answer: AnswerView; warnings: string[] }
+export interface Export { csv: string; summary: string; warnings: string[] }
 
-export interface Relation { name: string; alias: string | null; heads: string[]; tails: string[]; edges: number; symmetric: boolean }
-export interface Schema {
-  name: string;
-  relations: Relation[];
-  kinds: { name: string; entities: number }[];
-  training: { calibrated: boolean };
-  examples: { title: string; kind: string; query: string }[];
+export interface AroundView { way: string; count: string; known: MemberView[]; has_more: boolean; predicted: MemberView[]; query: string }
+export interface AlikeView { entity: EntityView; cosine: string; shared: string[] }
+export interface DescriptionView { subject: SubjectView; synonyms: string[]; relations: AroundView[]; similar: AlikeView[]; warnings: string[] }
+export interface ConnectionView {
+  start: EntityView; end: EntityView; edges: EdgeView[]; summary: string; types: ReasonView[]; has_more: boolean; warnings: string[];
 }
-export interface Metrics { mrr: number; hits10: number; count: number }
-export interface Match { id: string; name: string; kind: string; degree: number; matched: string; in_query: string }
-export interface Matched { text: string; entity: Match | null; error: string | null }
 
-export type Operand = { type: "variable" | "list"; name: string } | { type: "entities"; texts: string[] };
+export interface Named { name: string; kind: string; written: string }
+export interface NameView { id: string; name: string; kind: string; note: string; text: string; written: string }
+export interface Names { exact?: NameView; suggestions: NameView[]; is_list: boolean }
+export interface ListReport { summary: string; unmatched: Record<string, string> }
+export interface Completions { start: number; end: number; options: string[] }
+
+export type Operand = { type: "variable"; name: string } | { type: "list"; name: string } | { type: "entities"; named: Named[] };
 export type Condition =
   | { type: "atom"; relation: string; head: Operand; tail: Operand; known: boolean }
   | { type: "test"; variable: string; other: Operand }
-  | { type: "and" | "or"; parts: Condition[] }
+  | { type: "kind"; variable: string; kind: string }
+  | { type: "and"; parts: Condition[] }
+  | { type: "or"; parts: Condition[] }
   | { type: "not"; part: Condition }
-  | { type: "other"; text: string };
-export interface Outline { answer: string; condition: Condition }
+  | { type: "other"; form: string };
+export interface Outline { answer: string; other_answers: string[]; condition: Condition; lists: string[]; parameters: string[]; is_foreign: boolean }
+
+/** A head, a relation and a tail. */
+export type Triple = [string, string, string];
+
+/** Each list, and the background, is the text that was pasted. The server parts its entries. */
+export interface Question {
+  query: string; lists: Record<string, string[]>; parameters: Record<string, unknown>; assume: Triple[]; rank_by?: string; background?: string[];
+}
 
 /** The end of a relation at which an entity must fit. */
-export interface Place { head_of?: string; tail_of?: string }
+export type Place = { head_of?: string; tail_of?: string };
+export type Typed = Place & { text: string; new_names: string[]; allows_new?: boolean };
 
-export class Refusal extends Error {
-  constructor(message: string, readonly status: number, readonly span?: [number, number]) {
-    super(message);
-  }
-}
-
-const BUSY = 503;
-const RETRIES = 2;
-
-export const token = {
-  get: (): string | null => sessionStorage.getItem("token"),
-  set: (value: string): void => sessionStorage.setItem("token", value),
-};
-
-async function call<T>(path: string, signal: AbortSignal, body?: object, retries = RETRIES): Promise<T> {
-  const headers: Record<string, string> = body ? { "Content-Type": "application/json" } : {};
-  if (token.get()) headers.Authorization = `Bearer ${token.get()}`;
-  const response = await fetch(`api/${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal }).catch(() => {
-    throw new Refusal("The server cannot be reached. Is kgask serve still running?", 0);
-  });
-  if (response.status === BUSY && retries > 0) {
-    await new Promise((resolve) => setTimeout(resolve, 700));
-    return call(path, signal, body, retries - 1);
-  }
-  const reply = await response.json();
-  if (!response.ok) throw new Refusal(reply.error, response.status, reply.span);
-  return reply;
-}
+const withFields = (path: string, fields: Record<string, string>) => `${path}?${new URLSearchParams(fields)}`;
 
 export const api = {
-  schema: (signal: AbortSignal) => call<Schema>("schema", signal),
-  accuracy: (signal: AbortSignal) => call<{ relations: Record<string, Metrics> }>("accuracy", signal),
-  ask: (query: string, lists: Lists, top: number, signal: AbortSignal) => call<Apart>("ask-apart", signal, { query, lists, top }),
-  explain: (query: string, lists: Lists, entity: string, proofs: number, filter: string, signal: AbortSignal) =>
-    call<Answers>("explain", signal, { query, lists, entity, proofs, filter }),
-  search: (text: string, place: Place & { kind?: string }, signal: AbortSignal) =>
-    call<{ matches: Match[] }>(`search?${new URLSearchParams({ text, ...place })}`, signal),
-  match: (texts: string[], place: Place, signal: AbortSignal) => call<{ members: Matched[] }>("match", signal, { texts, ...place }),
-  complete: (query: string, signal: AbortSignal) => call<{ start: number; options: string[] }>("complete", signal, { query }),
+  model: (signal: AbortSignal) => call<ModelView>("page/model", signal),
+  status: (signal: AbortSignal) => call<Status>("page/status", signal),
+  accuracy: (signal: AbortSignal) => call<{ relations: Record<string, RelationTest> }>("accuracy", signal),
+  answers: (question: Question, top: number, signal: AbortSignal) => call<Results>("page/answers", signal, { ...question, top }),
+  why: (question: Question, entity: string, proofs: number, signal: AbortSignal) => call<Explanation>("page/why", signal, { ...question, entity, proofs }),
+  export: (question: Question, signal: AbortSignal) => call<Export>("page/export", signal, question),
+  names: (typed: Typed, signal: AbortSignal) => call<Names>("page/names", signal, typed),
+  list: (typed: Typed, signal: AbortSignal) => call<ListReport>("page/list", signal, typed),
+  entity: (entity: string, signal: AbortSignal) => call<DescriptionView>(withFields("page/entity", { entity }), signal),
+  connection: (start: string, end: string, top: number, signal: AbortSignal) =>
+    call<ConnectionView>(withFields("page/connection", { start, end, top: String(top) }), signal),
+  complete: (query: string, after: string, signal: AbortSignal) => call<Completions>("complete", signal, { query, after }),
   outline: (query: string, signal: AbortSignal) => call<Outline>("outline", signal, { query }),
+  translation: (question: Question, signal: AbortSignal) => call<{ query: string }>("page/translation", signal, question),
 };
 
 /** The server counts bytes of UTF-8, and JavaScript units of UTF-16. */

@@ -2,52 +2,68 @@
 
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { link, useAddress } from "./address";
-import { api, token } from "./api";
+import { type Address, useAddress, VIEWS } from "./address";
 import { AskView } from "./ask-view";
-import { ModelView } from "./model-view";
-import { useRemote } from "./remote";
-
-const UNAUTHORIZED = 401;
+import { LookUpView } from "./entity-view";
+import { AboutModel } from "./model-view";
+import { Link, Page } from "./page";
+import { Progress } from "./remote";
+import { useServedModel } from "./served-model";
+import { token } from "./server";
 
 function TokenForm({ onGiven }: { onGiven: () => void }) {
   const [text, setText] = useState("");
   function submit(event: Event) {
     event.preventDefault();
-    token.set(text.trim().replace(/[^!-~]/g, "?"));
+    token.set(text.split("#token=").at(-1)!);
     onGiven();
   }
   return (
-    <form class="row" onSubmit={submit}>
-      <label>This server needs its token: <input type="password" value={text} onInput={(event) => setText(event.currentTarget.value)} /></label>
-      <button>Open</button>
-      {token.get() && <span class="problem" role="alert">That is not it.</span>}
+    <form onSubmit={submit}>
+      <p class="row">
+        <label>This server needs its token: <input type="password" autofocus value={text} onInput={(event) => setText(event.currentTarget.value)} /></label>
+        <button>Open</button>
+      </p>
+      {token.get() && <p class="problem" role="alert">The server does not take the last token. It makes a new one each time that it starts.</p>}
+      <p class="note">Paste the address that <code>kgask serve</code> printed, or the value of KGASK_TOKEN. Your question is kept.</p>
     </form>
   );
 }
 
+const VIEW_PARTS = { ask: AskView, entity: LookUpView, model: AboutModel };
+
 function App() {
   const [address, go] = useAddress();
-  const [attempt, setAttempt] = useState(0);
-  const { value: schema, error } = useRemote(api.schema, [attempt, token.get()]);
+  const served = useServedModel();
+  const model = served.needsToken ? undefined : served.remote.value;
   useEffect(() => {
-    if (schema) document.title = `${schema.name} · kgask`;
-  }, [schema]);
+    if (model) document.title = `${model.name} · kgask`;
+  }, [model]);
+  if (!model) {
+    return (
+      <>
+        <header><h1>kgask</h1></header>
+        <main>{served.needsToken ? <TokenForm onGiven={served.reload} /> : <Progress remote={served.remote} />}</main>
+      </>
+    );
+  }
+  const View = VIEW_PARTS[address.view];
   return (
-    <>
+    <Page.Provider value={{ model, address, go }}>
       <header>
-        <h1>kgask <small>{schema?.name}</small></h1>
+        <h1>kgask <small>{model.name}</small></h1>
         <nav>
-          {([["ask", "Ask"], ["model", "The model"]] as const).map(([view, title]) => (
-            <a href={link({ ...address, view })} aria-current={view === address.view ? "page" : undefined}>{title}</a>
-          ))}
+          {Object.entries(VIEWS).map(([view, title]) => <Link to={{ view: view as Address["view"] }} isCurrent={view === address.view}>{title}</Link>)}
         </nav>
       </header>
-      <main>
-        {error && (error.status === UNAUTHORIZED ? <TokenForm onGiven={() => setAttempt(attempt + 1)} /> : <p class="problem" role="alert">{error.message}</p>)}
-        {schema && (address.view === "model" ? <ModelView schema={schema} /> : <AskView schema={schema} address={address} go={go} />)}
-      </main>
-    </>
+      <div class="notices">
+        {served.problem && <p class="warning" role="alert">The model's file has changed, but cannot be read. The page still shows the old model. {served.problem}</p>}
+        {served.wasReplaced && (
+          <p class="warning" role="alert">The model was replaced. All that the page shows is from the new one. <button onClick={served.dismiss}>Close</button></p>
+        )}
+      </div>
+      <main><View /></main>
+    </Page.Provider>
   );
 }
 

@@ -1,128 +1,138 @@
-// Boxes and labelled arrows as SVG, and saving that as an image. Looks are attributes, so that they go along.
+// A diagram as SVG, with its key. Looks are attributes, so that they go along when it is saved.
 
-import type { ComponentChildren } from "preact";
-import { useRef } from "preact/hooks";
-import { download, shortened } from "./words";
+import type { Point } from "@dagrejs/dagre";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { savePng, saveSvg } from "./files";
+import { type Diagram, FAMILY, type Font, type Layout, layOut, type Look, type PlacedArrow, type PlacedBox, SMALL, TITLE, wrapped } from "./layout";
 
-export interface Box { x: number; y: number; title: string; note: string; isMain?: boolean }
-export interface Arrow {
-  from: Box;
-  to: Box;
-  lines: string[];
-  colour: "ink" | "predicted" | "against" | "faint";
-  isDashed?: boolean;
-  hasHead: boolean;
-  /** How far the middle lies to the side of the straight line. */
-  bend: number;
-  /** Where along it the label is, from 0 to 1. */
-  labelAt?: number;
-}
+/** Smaller letters cannot be read, so a wider drawing scrolls. */
+const SMALLEST_SCALE = 0.9;
+const NARROWEST = 280;
+const MARGIN = 10;
+const KEY_SAMPLE = 30;
 
-const HEIGHT = 40;
-const LINE = 14;
-const LONGEST = 24;
-const FONT = "system-ui, sans-serif";
-const ruler = document.createElement("canvas").getContext("2d")!;
-
-export function textWidth(text: string, size: number, weight = 400): number {
-  ruler.font = `${weight} ${size}px ${FONT}`;
-  return ruler.measureText(text).width;
-}
-
-export function boxWidth({ title, note }: Pick<Box, "title" | "note">): number {
-  return Math.max(textWidth(shortened(title, LONGEST), 13, 600), textWidth(shortened(note, LONGEST + 8), 11)) + 20;
-}
-
-type Point = [number, number];
-
-/** Where the line from the box's middle toward a point leaves the box. */
-function rim(box: Box, [x, y]: Point): Point {
-  const [dx, dy] = [x - box.x, y - box.y];
-  const share = Math.min((boxWidth(box) / 2 + 3) / Math.abs(dx), (HEIGHT / 2 + 3) / Math.abs(dy));
-  return [box.x + dx * share, box.y + dy * share];
-}
-
-/** The path, its last two points, and the place of its label. */
-function route({ from, to, bend, labelAt = 0.5, lines }: Arrow): { path: string; before: Point; end: Point; label: Point } {
-  if (from === to) {
-    const side = bend < 0 ? 1 : -1;
-    const [x, y, far] = [from.x, from.y + (side * HEIGHT) / 2, from.y + side * (HEIGHT / 2 + 36)];
-    const label: Point = [x, far + side * (lines.length * LINE) / 2 - side * 4];
-    return { path: `M${x - 12} ${y}C${x - 34} ${far} ${x + 34} ${far} ${x + 12} ${y}`, before: [x + 34, far], end: [x + 12, y], label };
+/** The first of the versions that fits the width, or else the last. */
+function fitting(versions: Diagram[], room: number): Layout {
+  for (const version of versions.slice(0, -1)) {
+    const layout = layOut(version);
+    if (SMALLEST_SCALE * layout.width <= room) return layout;
   }
-  const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const length = Math.hypot(dx, dy);
-  const control: Point = [from.x + dx / 2 - (2 * bend * dy) / length, from.y + dy / 2 + (2 * bend * dx) / length];
-  const [start, end] = [rim(from, control), rim(to, control)];
-  const along = (axis: 0 | 1) => (1 - labelAt) ** 2 * start[axis] + 2 * labelAt * (1 - labelAt) * control[axis] + labelAt ** 2 * end[axis];
-  return { path: `M${start}Q${control} ${end}`, before: control, end, label: [along(0), along(1)] };
+  return layOut(versions.at(-1)!);
 }
 
-const labelWidth = (arrow: Arrow): number => Math.max(0, ...arrow.lines.map((line) => textWidth(line, 11))) + 8;
+/** `versions` go from the fullest to the barest. */
+export function Drawing({ name, versions }: { name: string; versions: Diagram[] }) {
+  const [figure, svg] = [useRef<HTMLElement>(null), useRef<SVGSVGElement>(null)];
+  const [room, setRoom] = useState(0);
+  useLayoutEffect(() => {
+    const measure = () => setRoom(figure.current!.clientWidth);
+    measure();
+    addEventListener("resize", measure);
+    return () => removeEventListener("resize", measure);
+  }, []);
+  const layout = useMemo(() => (room ? fitting(versions, room) : undefined), [JSON.stringify(versions), room]);
+  if (!layout) return <figure ref={figure} />;
 
-export function Drawing({ name, boxes, arrows, children }: { name: string; boxes: Box[]; arrows: Arrow[]; children?: ComponentChildren }) {
-  const svg = useRef<SVGSVGElement>(null);
-  const routes = arrows.map((arrow) => ({ arrow, ...route(arrow) }));
-  const extents = [
-    ...boxes.map((box) => [box.x, box.y, boxWidth(box), HEIGHT] as const),
-    ...routes.map(({ arrow, label }) => [...label, labelWidth(arrow), LINE * arrow.lines.length] as const),
-  ];
-  const span = (axis: 0 | 1) => {
-    const ends = extents.flatMap((extent) => [-0.5, 0.5].map((side) => extent[axis] + side * extent[axis ? 3 : 2]));
-    return [Math.min(...ends) - 12, Math.max(...ends) - Math.min(...ends) + 24] as const;
-  };
-  const [[left, width], [top, height]] = [span(0), span(1)];
+  const width = Math.ceil(Math.max(layout.width, NARROWEST));
+  const key = keyRows(layout, width);
+  const height = Math.ceil(key.end + MARGIN);
   return (
-    <figure>
+    <figure ref={figure}>
       <div class="scroll" tabIndex={0} role="group" aria-label={name}>
-        <svg ref={svg} role="img" aria-label={name} viewBox={`${left} ${top} ${width} ${height}`} width={width} height={height} font-family={FONT} text-anchor="middle" style={{ minWidth: `${0.75 * width}px` }}>
-          <rect x={left} y={top} width={width} height={height} fill="var(--panel)" />
-          {routes.map(({ arrow, path, before, end }) => (
-            <g fill={`var(--${arrow.colour})`}>
-              <path class="edge" d={path} fill="none" stroke={`var(--${arrow.colour})`} stroke-width="1.6" stroke-dasharray={arrow.isDashed ? "6 4" : undefined} />
-              {arrow.hasHead && <path d="M1 0l-9 -4.5v9z" transform={`translate(${end}) rotate(${(Math.atan2(end[1] - before[1], end[0] - before[0]) * 180) / Math.PI})`} />}
-            </g>
-          ))}
-          {routes.map(({ arrow, label }) => (
-            <g transform={`translate(${label[0]} ${label[1] - (LINE * arrow.lines.length) / 2})`} font-size="11" fill={`var(--${arrow.colour})`}>
-              <rect x={-labelWidth(arrow) / 2} width={labelWidth(arrow)} height={LINE * arrow.lines.length + 2} rx="4" fill="var(--panel)" />
-              {arrow.lines.map((line, at) => <text y={LINE * at + 11.5}>{line}</text>)}
-            </g>
-          ))}
-          {boxes.map((box) => (
-            <g transform={`translate(${box.x} ${box.y})`}>
-              <title>{box.title}</title>
-              <rect x={-boxWidth(box) / 2} y={-HEIGHT / 2} width={boxWidth(box)} height={HEIGHT} rx="8" fill={box.isMain ? "var(--chosen)" : "var(--page)"} stroke={box.isMain ? "var(--accent)" : "var(--line)"} stroke-width="1.5" />
-              <text y="-2" font-size="13" font-weight="600" fill="var(--ink)">{shortened(box.title, LONGEST)}</text>
-              <text y="13" font-size="11" fill="var(--faint)">{shortened(box.note, LONGEST + 8)}</text>
-            </g>
-          ))}
+        <svg ref={svg} role="img" aria-label={name} viewBox={`0 0 ${width} ${height}`} width={width} height={height} font-family={FAMILY}
+          style={{ minWidth: `${SMALLEST_SCALE * width}px` }}>
+          <rect width={width} height={height} fill="var(--panel)" />
+          <g transform={`translate(${(width - layout.width) / 2} 0)`} text-anchor="middle">
+            {layout.arrows.map((placed) => <ArrowLine {...placed} />)}
+            {layout.arrows.map((placed) => <ArrowLabel {...placed} />)}
+            {layout.boxes.map((placed) => <BoxShape {...placed} />)}
+          </g>
+          <g class="key">
+            {key.rows.map(({ look, lines, x, y }) => (
+              <>
+                {look && <path d={`M${MARGIN} ${y + SMALL.lineHeight / 2}h${KEY_SAMPLE - 6}`} {...stroke(look)} />}
+                <Lines lines={lines} x={x} top={y} font={SMALL} colour="faint" />
+              </>
+            ))}
+          </g>
         </svg>
       </div>
       <figcaption class="row">
-        <span class="note">{children}</span>
+        <span class="note">{SMALLEST_SCALE * width > room && "Scroll sideways for the rest."}</span>
         <button onClick={() => savePng(svg.current!, name)}>Save as PNG</button>
-        <button onClick={() => download(`${name}.svg`, standAlone(svg.current!))}>Save as SVG</button>
+        <button onClick={() => saveSvg(svg.current!, name)}>Save as SVG</button>
       </figcaption>
     </figure>
   );
 }
 
-function standAlone(svg: SVGSVGElement): Blob {
-  const [copy, theme] = [svg.cloneNode(true) as SVGSVGElement, getComputedStyle(svg)];
-  copy.removeAttribute("style");
-  for (const paint of [...copy.querySelectorAll("*")].flatMap((element) => [...element.attributes])) {
-    paint.value = paint.value.replace(/^var\((--\w+)\)$/, (_, name) => theme.getPropertyValue(name));
+/** A row for each look that is used, and one for the caption. */
+function keyRows({ arrows, caption, height }: Layout, width: number) {
+  const looks = [...new Map(arrows.map(({ arrow: { look } }) => [look.meaning, look])).values()];
+  const entries: { look?: Look; text?: string }[] = [...looks.map((look) => ({ look, text: look.meaning })), { text: caption }];
+  const rows = [];
+  let y = height + 2;
+  for (const { look, text } of entries) {
+    if (!text) continue;
+    const x = MARGIN + (look ? KEY_SAMPLE : 0);
+    const lines = wrapped(text, SMALL, width - x - MARGIN);
+    rows.push({ look, lines, x, y });
+    y += lines.length * SMALL.lineHeight + 2;
   }
-  return new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
+  return { rows, end: y };
 }
 
-async function savePng(svg: SVGSVGElement, name: string): Promise<void> {
-  const SCALE = 3;
-  const image = Object.assign(new Image(), { src: URL.createObjectURL(standAlone(svg)) });
-  await image.decode();
-  const canvas = Object.assign(document.createElement("canvas"), { width: SCALE * image.width, height: SCALE * image.height });
-  canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
-  URL.revokeObjectURL(image.src);
-  canvas.toBlob((png) => png && download(`${name}.png`, png));
+const stroke = ({ colour, dashes }: Look) => ({ fill: "none", stroke: `var(--${colour})`, "stroke-width": 1.6, "stroke-dasharray": dashes });
+
+function Lines({ lines, x, top, font, colour }: { lines: string[]; x: number; top: number; font: Font; colour: string }) {
+  return (
+    <text font-size={font.size} font-weight={font.weight} fill={`var(--${colour})`}>
+      {lines.map((line, at) => <tspan x={x} y={top + (at + 0.77) * font.lineHeight}>{line}</tspan>)}
+    </text>
+  );
+}
+
+/** It passes each point upright, so its head points straight up or down. */
+function curve(points: Point[]): string {
+  let path = `M${points[0]!.x} ${points[0]!.y}`;
+  for (let at = 1; at < points.length; at++) {
+    const [from, to] = [points[at - 1]!, points[at]!];
+    const middle = (from.y + to.y) / 2;
+    path += `C${from.x} ${middle} ${to.x} ${middle} ${to.x} ${to.y}`;
+  }
+  return path;
+}
+
+function ArrowLine({ arrow: { look, hasHead }, points }: PlacedArrow) {
+  const HEAD = 8;
+  const end = points.at(-1)!;
+  const back = Math.sign(points.at(-2)!.y - end.y) * HEAD;
+  const line = hasHead ? [...points.slice(0, -1), { x: end.x, y: end.y + back }] : points;
+  return (
+    <>
+      <path class="edge" d={curve(line)} {...stroke(look)} />
+      {hasHead && <path d={`M${end.x} ${end.y}l-4.5 ${back}h9z`} fill={`var(--${look.colour})`} />}
+    </>
+  );
+}
+
+function ArrowLabel({ arrow, frame: { x, y, width, height }, lines }: PlacedArrow) {
+  return (
+    <g class="label">
+      <rect x={x - width / 2} y={y - height / 2} width={width} height={height} rx="4" fill="var(--panel)" />
+      <Lines lines={lines} x={x} top={y - height / 2 + 2} font={SMALL} colour={arrow.look.colour} />
+    </g>
+  );
+}
+
+function BoxShape({ box, frame: { x, y, width, height }, title, note }: PlacedBox) {
+  const top = y - height / 2;
+  const paint = box.isMain ? { fill: "var(--chosen)", stroke: "var(--accent)" } : { fill: "var(--page)", stroke: "var(--line)" };
+  return (
+    <g class="box">
+      <rect x={x - width / 2} y={top} width={width} height={height} rx="8" stroke-width="1.5" {...paint} />
+      <Lines lines={title} x={x} top={top + 6} font={TITLE} colour="ink" />
+      <Lines lines={note} x={x} top={top + 6 + title.length * TITLE.lineHeight} font={SMALL} colour="faint" />
+    </g>
+  );
 }

@@ -1,12 +1,14 @@
 // The query as text, with completion, and with its fault marked where it is.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { api, indexAtByte, type Refusal } from "./api";
+import { api, indexAtByte } from "./api";
 import { useRemote } from "./remote";
+import type { Refusal } from "./server";
 import { useSuggestions } from "./suggestions";
 
 interface Props {
   text: string;
+  /** A refusal with a place in the text. */
   error?: Refusal;
   onChange: (text: string) => void;
 }
@@ -14,17 +16,16 @@ interface Props {
 export function Editor({ text, error, onChange }: Props) {
   const [area, nextCursor] = [useRef<HTMLTextAreaElement>(null), useRef<number | null>(null)];
   const [typed, setTyped] = useState("");
-  const completions = useRemote(typed ? (signal) => api.complete(typed, signal).then((found) => ({ ...found, typed })) : undefined, [typed], 60);
-  const current = completions.value?.typed === typed ? completions.value : undefined;
-  const start = indexAtByte(typed, current?.start ?? 0);
+  // The Back button changes the text with no key pressed.
+  const isTyping = typed !== "" && text.startsWith(typed);
+  const found = useRemote(isTyping ? (signal) => api.complete(typed, text.slice(typed.length), signal) : undefined, [text, typed], { delay: 60 }).value;
+  const [start, end] = [indexAtByte(text, found?.start ?? 0), indexAtByte(text, found?.end ?? 0)];
   function complete(option: string) {
-    // The closing quote may be there already.
-    const rest = text.slice(typed.length + Number(option.endsWith('"') && text[typed.length] === '"'));
     nextCursor.current = start + option.length;
     setTyped("");
-    onChange(text.slice(0, start) + option + rest);
+    onChange(text.slice(0, start) + option + text.slice(end));
   }
-  const options = typed.length > start ? (current?.options ?? []).filter((option) => option !== typed.slice(start)) : [];
+  const options = typed.length > start ? (found?.options ?? []).filter((option) => option !== text.slice(start, end)) : [];
   const suggestions = useSuggestions(options, (option) => <code>{option}</code>, complete);
   useLayoutEffect(() => {
     if (nextCursor.current !== null) area.current?.setSelectionRange(nextCursor.current, nextCursor.current);
@@ -46,7 +47,7 @@ export function Editor({ text, error, onChange }: Props) {
           {error?.span && <mark>{text.slice(from, to)}</mark>}
           {text.slice(to)}{"\n"}
         </div>
-        <textarea {...suggestions.field} id="query" ref={area} value={text} autocapitalize="off" placeholder='?x : relation(?x, "name")'
+        <textarea {...suggestions.field} id="query" ref={area} value={text} autocapitalize="off" placeholder='?x : relation(?x, "name"), or Cypher or SPARQL'
           aria-invalid={!!error?.span} aria-describedby="fault" onInput={(event) => onInput(event.currentTarget)}
           onClick={() => setTyped("")} onKeyUp={(event) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(event.key) && setTyped("")} />
         {suggestions.list}

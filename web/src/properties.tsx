@@ -1,20 +1,19 @@
 // The other columns of an edge's or an entity's rows, one row to a line.
 
-import type { Properties } from "./api";
+import type { PropertyView } from "./api";
+import { Citations } from "./sources";
 import { counted } from "./words";
 
 const SHOWN_AT_ONCE = 3;
 
-const Row = ({ record }: { record: Properties }) => (
+const Row = ({ record }: { record: PropertyView[] }) => (
   <li class="note">
-    {Object.entries(record).map(([name, value], at) => (
-      <>{at > 0 && "; "}<i>{name}:</i> {[value].flat().join(", ")}</>
-    ))}
+    {record.map(({ name, values }, at) => <>{at > 0 && "; "}<i>{name}:</i> <Citations property={name} text={values.join(", ")} /></>)}
   </li>
 );
 
-export function PropertyList({ records }: { records: (Properties | undefined)[] }) {
-  const rows = records.flatMap((record) => (record ? [<Row record={record} />] : []));
+export function PropertyList({ records }: { records: PropertyView[][] }) {
+  const rows = records.map((record) => <Row record={record} />);
   if (rows.length === 0) return null;
   return (
     <ul class="properties" aria-label="Properties">

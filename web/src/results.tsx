@@ -1,101 +1,73 @@
-import type { Answer, Answers, Apart, Column, Hub } from "./api";
-import { SourceLink } from "./sources";
-import { counted, download, grouped, showScore } from "./words";
+// The answers to one question, beside the grounds of the chosen one.
 
-export const MOST_ANSWERS = 1000;
-
-/** What tells an answer from the others: its id, or for a row all its ids. */
-export const keyOf = (answer: Answer): string => (answer.values ?? [answer]).map(({ id }) => id).join("\t");
-
-/** What a row holds in one of the columns that its query asks for. */
-function cell({ values = [], counts = [] }: Answer, { value, property, count }: Column): string {
-  if (count !== undefined) return grouped(counts[count]!);
-  const entity = values[value!]!;
-  if (property === undefined) return entity.name;
-  const builtIn: Record<string, string> = { id: entity.id, name: entity.name, kind: entity.kind };
-  return [entity.properties?.[property] ?? builtIn[property.replace(/^:/, "")] ?? ""].flat().join(", ");
-}
+import { useState } from "preact/hooks";
+import { askingText, MOST_ANSWERS } from "./address";
+import { AnswerTable } from "./answer-table";
+import { api, type Place, type Question, type Results } from "./api";
+import { Evidence, FIRST_PROOFS } from "./evidence";
+import { download } from "./files";
+import { NameField } from "./name-field";
+import { usePage, Warnings } from "./page";
+import { Awaited, useRemote } from "./remote";
+import { counted, grouped } from "./words";
 
 interface Props {
-  result: Apart;
-  top: number;
-  chosen?: string;
-  onChoose: (answer: Answer) => void;
-  onExclude?: (hub: Hub) => void;
-  onMore: () => void;
-  onAsk: (query: string) => void;
+  question: Question;
+  results: Results;
+  /** Where the answer stands in the query, as far as that is known. */
+  place: Place;
 }
 
-export function Results(props: Props) {
-  const { result, top, onMore, onAsk } = props;
-  const { known, predicted } = result;
-  const narrower = known.with_narrower_terms;
-  // Excel needs the mark to take the file for UTF-8.
-  const exportCsv = () => download("answers.csv", new Blob(["\ufeff", result.csv], { type: "text/csv" }));
-  const shown = known.known_count > known.answers.length ? `the first ${known.answers.length} of ${grouped(known.known_count)}` : grouped(known.known_count);
+export function Answers({ question, results, place }: Props) {
+  const { address, go } = usePage();
+  const { lists, can_explain, with_narrower_terms } = results;
+  const rows = lists.flatMap((list) => list.rows);
+  const chosen = address.answer || (rows[0]?.key ?? "");
+  const choose = (answer: string) => go({ answer }, "answer");
+
+  const subject = JSON.stringify([question, chosen]);
+  const [more, setMore] = useState({ subject, proofs: FIRST_PROOFS });
+  const proofs = more.subject === subject ? more.proofs : FIRST_PROOFS;
+  const explained = useRemote(can_explain && chosen ? (signal) => api.why(question, chosen, proofs, signal) : undefined, [subject], { extent: proofs });
+  const answer = can_explain ? explained.value?.answer : rows.find((row) => row.key === chosen);
+
   return (
-    <section class="results" aria-label="Answers">
-      {[...new Set([...known.warnings, ...predicted.warnings])].map((warning) => <p class="warning">{warning}</p>)}
-      {narrower && <p><button onClick={() => onAsk(narrower)}>Include the narrower terms</button></p>}
-      {known.totals ? (
-        <>
-          <h2>Counts <small>of the known answers</small></h2>
-          {known.columns!.map(({ name, count }) => <p role="status">{name}: {grouped(known.totals![count!]!)}</p>)}
-        </>
-      ) : (
-        <>
-          <h2>Predicted answers <small>need an edge that the graph lacks</small></h2>
-          <Table {...props} name="Predicted answers" part={predicted} />
-          <h2>Known answers <small>follow from the graph: {shown}</small></h2>
-          <Table {...props} name="Known answers" part={known} />
-        </>
+    <div class="columns">
+      <section class="results" aria-label="Answers">
+        {question.assume.length > 0 && <p class="warning">These answers suppose {counted(question.assume.length, "edge")} that you added under "What if".</p>}
+        <Warnings texts={results.warnings} />
+        {with_narrower_terms && <p><button onClick={() => go(askingText(with_narrower_terms))}>Include the narrower terms</button></p>}
+        <div class="row tools">
+          {can_explain && <span class="row why">Why not <NameField label="Why not" placeholder="another name" place={place} onChoose={({ id }) => choose(id)} /></span>}
+          <Exporter key={JSON.stringify(question)} question={question} />
+        </div>
+        {lists.map((list) => <AnswerTable list={list} chosenKey={answer?.key ?? chosen} explained={can_explain ? answer : undefined} onChoose={choose} />)}
+        {results.has_more && (address.top < MOST_ANSWERS
+          ? <p><button onClick={() => go({ top: Math.min(MOST_ANSWERS, 5 * address.top) }, "answer")}>Show more</button></p>
+          : <p class="note">The page shows {grouped(MOST_ANSWERS)} answers of each sort at most. The export has the others.</p>)}
+      </section>
+      {(can_explain ? chosen : answer) && (
+        <Evidence chosen={chosen} row={can_explain ? undefined : answer} explained={explained} shownWarnings={results.warnings} proofs={proofs}
+          onMoreProofs={() => setMore({ subject, proofs: 2 * proofs })} />
       )}
-      <p class="row">
-        {top < MOST_ANSWERS && [known, predicted].some((part) => part.answers.length === top) && <button onClick={onMore}>Show more</button>}
-        <button onClick={exportCsv}>Export as CSV</button>
-      </p>
-    </section>
+    </div>
   );
 }
 
-function Table({ name, part, chosen, onChoose, onExclude }: Props & { name: string; part: Answers }) {
-  if (!part.answers.length) return <p class="note">None.</p>;
-  const groups = [...new Set(part.answers.flatMap((answer) => answer.group ?? []))];
+/** Asks the question again for all its answers, and says what the file holds. */
+function Exporter({ question }: { question: Question }) {
+  const [clicks, setClicks] = useState(0);
+  async function save(signal: AbortSignal) {
+    const { csv, ...account } = await api.export(question, signal);
+    // Excel needs the mark to take the file for UTF-8.
+    download("answers.csv", new Blob(["\ufeff", csv], { type: "text/csv" }));
+    return account;
+  }
+  const saved = useRemote(clicks ? save : undefined, [clicks]);
   return (
     <>
-      <table aria-label={name}>
-        <thead>
-          <tr>
-            <th class="number">#</th>
-            {part.columns?.map((column) => <th>{column.name}</th>) ?? <th>Answer</th>}
-            <th>Score</th>
-            {!part.columns && <><th class="number" title="How many edges it has in the graph">Edges</th><th>Source</th></>}
-          </tr>
-        </thead>
-        <tbody>
-          {part.answers.map((answer) => (
-            <tr key={keyOf(answer)} class={keyOf(answer) === chosen ? "chosen" : ""} onClick={(event) => event.target instanceof HTMLAnchorElement || onChoose(answer)}>
-              <td class="number">{answer.rank}</td>
-              <th>
-                <button class="plain" title={answer.id} aria-pressed={keyOf(answer) === chosen}>{(part.columns && cell(answer, part.columns[0]!)) ?? answer.name}</button>
-                {answer.group && <span class="tag">group {answer.group}</span>}
-              </th>
-              {part.columns?.slice(1).map((column) => <td>{cell(answer, column)}</td>)}
-              <td class="score"><meter class={answer.known ? "known" : ""} value={answer.score} aria-hidden="true" /> {showScore(answer.score)}</td>
-              {!part.columns && <><td class="number">{grouped(answer.degree)}</td><td><SourceLink id={answer.id} /></td></>}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {part.caution && <p class="warning">{part.caution}</p>}
-      {groups.length > 0 && <p class="note">The answers of a group rest on the same predicted edge, so they stand or fall together.</p>}
-      {part.more_tied > 0 && <p class="note">{counted(part.more_tied, "more answer has", "more answers have")} the same score as the last.</p>}
-      {part.hubs.map((hub) => (
-        <p class="note">
-          {hub.answers} of these go through {hub.name}, which has {counted(hub.degree, "edge")}.{" "}
-          {onExclude && <button onClick={() => onExclude(hub)}>Leave it out</button>}
-        </p>
-      ))}
+      <button onClick={() => setClicks(clicks + 1)}>Export as CSV</button>
+      {clicks > 0 && <Awaited remote={saved}>{({ summary, warnings }) => <div role="status"><p class="note">{summary}</p><Warnings texts={warnings} /></div>}</Awaited>}
     </>
   );
 }

@@ -1,4 +1,4 @@
-// Links to the databases that the usual forms of id come from.
+// Links to the databases that the usual forms of id come from, and to the papers that properties cite.
 
 /** A pattern for an id, the database's name, and its address with the pattern's groups. */
 const SOURCES: [RegExp, string, string][] = [
@@ -18,13 +18,29 @@ const SOURCES: [RegExp, string, string][] = [
   [/^(https?:\/\/([\w.-]+)\/\S*)$/, "$2", "$1"],
 ];
 
-export function SourceLink({ id }: { id: string }) {
+const OUTSIDE = { target: "_blank", rel: "noopener noreferrer" };
+
+export function SourceLink({ id, tabIndex }: { id: string; tabIndex?: number }) {
   const source = SOURCES.find(([pattern]) => pattern.test(id));
   if (!source) return null;
   const [pattern, name, address] = source;
-  return (
-    <a class="source" href={id.replace(pattern, address)} target="_blank" rel="noopener noreferrer" title={id}>
-      {id.replace(pattern, name)} ↗
-    </a>
-  );
+  return <a class="source" href={id.replace(pattern, address)} {...OUTSIDE} title={id} tabIndex={tabIndex}>{id.replace(pattern, name)} ↗</a>;
+}
+
+function citedAddress(property: string, word: string): string | undefined {
+  const [, prefix, article] = /^(pmid:|pubmed:)?(\d{1,9})$/i.exec(word) ?? [];
+  // A bare number may be a count, as under "pubmed_count".
+  if (article && (prefix || /^(pmid|pubmed([ _]?id)?)s?$/i.test(property))) return `https://pubmed.ncbi.nlm.nih.gov/${article}/`;
+  const doi = /^(?:doi:)?(10\.\d{4,9}\/\S+)$/i.exec(word)?.[1];
+  if (doi) return `https://doi.org/${encodeURI(doi)}`;
+  return /^https?:\/\/[\w.-]+\//.test(word) ? word : undefined;
+}
+
+/** The text of a property, with a link for each PubMed id, DOI or web address in it. */
+export function Citations({ property, text }: { property: string; text: string }) {
+  const linked = (word: string) => {
+    const address = citedAddress(property, word);
+    return address ? <a href={address} {...OUTSIDE}>{word}</a> : word;
+  };
+  return <>{text.split(/([\s,;|]+)/).map(linked)}</>;
 }

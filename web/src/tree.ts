@@ -1,159 +1,130 @@
-// The builder's view of a query: a tree from the answer outward. Not every query is one.
+// The builder's view of a question: a tree from the answer outward. Not every query is one.
 
-import type { Condition, Operand, Outline, Place, Relation, Schema } from "./api";
+import type { EndView, ModelView, Named, Place, RelationView } from "./api";
 
-/** Entities that are named, or a pasted list. */
-export type Given = { type: "entities"; texts: string[] } | { type: "list"; name: string };
-
-/** A variable and what must hold for it. */
-export interface Thing {
-  type: "thing";
-  variable: string;
+export interface Tree {
+  /** One kind, unless a query that was typed allows several. */
   kinds: string[];
-  steps: Step[];
-  tests: { negated: boolean; given: Given }[];
+  /** Empty for a name that is made from the kind. */
+  variable: string;
+  /** What must all hold for an answer. */
+  parts: Part[];
 }
 
-export interface Step {
-  /** Whether this is an alternative to the step before, and no further demand. */
-  or: boolean;
+export type Part = Step | Limit | Choice;
+
+interface Row {
+  /** It tells the row from its neighbours while they come and go. */
+  key: number;
   negated: boolean;
-  known: boolean;
+}
+
+/** An edge to the target. */
+export interface Step extends Row {
+  type: "step";
   relation: string;
-  /** Whether the thing is the relation's head. */
+  /** Whether the target is the relation's tail. */
   forward: boolean;
-  target: Given | Thing;
+  known: boolean;
+  target: Target;
 }
 
-export const nothing = (): Given => ({ type: "entities", texts: [] });
-
-/** Where a step's target stands, or with `own`, where the thing itself does. */
-export function placeOf({ relation, forward }: Pick<Step, "relation" | "forward">, own = false): Place {
-  return forward === own ? { head_of: relation } : { tail_of: relation };
+/** Being one of the target's entities. */
+export interface Limit extends Row {
+  type: "limit";
+  target: Target;
 }
 
-export const kindsAt = (relation: Relation, isHead: boolean): string[] => (isHead ? relation.heads : relation.tails);
-
-function variablesOf(thing: Thing): string[] {
-  return [thing.variable, ...thing.steps.flatMap(({ target }) => (target.type === "thing" ? variablesOf(target) : []))];
+/** Any of the options, in each of which all parts must hold. */
+export interface Choice extends Row {
+  type: "choice";
+  options: Part[][];
 }
 
-export function newThing(kinds: string[], root?: Thing): Thing {
-  const word = (kinds[0] ?? "").split(/[:/#]/).pop()!.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_");
-  const [stem, taken] = [word && word.length <= 20 ? word : "x", root ? variablesOf(root) : []];
-  let variable = stem;
-  for (let number = 2; taken.includes(variable); number++) variable = stem + number;
-  return { type: "thing", variable, kinds, steps: [], tests: [] };
+/** It keeps what was entered for every mode, so that trying another loses nothing. */
+export interface Target {
+  mode: "named" | "list" | "any";
+  names: Named[];
+  /** The name of its list; empty until it has had one. */
+  list: string;
+  /** For "any": its variable as in a tree, whether answers show it too, and what must hold for it. */
+  variable: string;
+  isColumn: boolean;
+  parts: Part[];
 }
 
-const isFilled = (target: Given | Thing): boolean => target.type !== "entities" || target.texts.length > 0;
+export const newRow = (): Row => ({ key: Math.random(), negated: false });
+export const newTarget = (): Target => ({ mode: "named", names: [], list: "", variable: "", isColumn: false, parts: [] });
 
-function writeTarget(target: Given | Thing): string {
-  if (target.type !== "entities") return target.type === "list" ? `$${target.name}` : `?${target.variable}`;
-  const quoted = target.texts.map((text) => JSON.stringify(text)).join(", ");
-  return target.texts.length === 1 ? quoted : `{${quoted}}`;
+export const relationOf = (model: ModelView, step: Step): RelationView => model.relations.find(({ name }) => name === step.relation)!;
+
+/** The end of the step's relation at which it starts, and the one at which its target stands. */
+export function endsOf(model: ModelView, step: Step): { own: EndView; far: EndView } {
+  const { head, tail } = relationOf(model, step);
+  return step.forward ? { own: head, far: tail } : { own: tail, far: head };
 }
 
-function writeRelation(name: string): string {
-  return /^[A-Za-z_][\w>./-]*$/.test(name) && !/^(and|or|not|known|in)$/i.test(name) ? name : JSON.stringify(name);
+export const ownPlace = ({ relation, forward }: Step): Place => (forward ? { head_of: relation } : { tail_of: relation });
+export const farPlace = (step: Step): Place => ownPlace({ ...step, forward: !step.forward });
+
+/** The steps among the parts, with those in choices but not those that lead on from a target. */
+export function stepsIn(parts: Part[]): Step[] {
+  return parts.flatMap((part) => (part.type === "choice" ? stepsIn(part.options.flat()) : part.type === "step" ? [part] : []));
 }
 
-/** The parts of the thing's conjunction. A step that is not filled in yet is left out. */
-function writeParts(thing: Thing): string[] {
-  const groups: string[][][] = [];
-  for (const step of thing.steps) {
-    if (!step.or || !groups.length) groups.push([]);
-    if (!isFilled(step.target)) continue;
-    const ends = [`?${thing.variable}`, writeTarget(step.target)];
-    const atom = `${step.known ? "known " : ""}${writeRelation(step.relation)}(${(step.forward ? ends : ends.reverse()).join(", ")})`;
-    const parts = [atom, ...(step.target.type === "thing" ? writeParts(step.target) : [])];
-    groups.at(-1)!.push(step.negated ? [`not ${together(parts)}`] : parts);
+/** What decides whether a row can be used. */
+export interface Setting {
+  model: ModelView;
+  /** Whether the list of this name has any text. */
+  hasList: (name: string) => boolean;
+}
+
+/** Why the query leaves out this row about an entity of one of these kinds; nothing if it does not. */
+export function whyUnused(row: Step | Limit, kinds: string[], { model, hasList }: Setting): string | undefined {
+  let targetKinds = kinds;
+  if (row.type === "step") {
+    const { own, far } = endsOf(model, row);
+    if (!own.all_kinds.some((kind) => kinds.includes(kind))) return `Not used: this relation is for each ${own.caption}.`;
+    targetKinds = far.all_kinds;
   }
-  const tests = thing.tests.filter((test) => isFilled(test.given)).map(({ negated, given }) => {
-    const isOne = given.type === "entities" && given.texts.length === 1;
-    return `?${thing.variable} ${negated ? (isOne ? "!=" : "not in") : "in"} ${writeTarget(given)}`;
-  });
-  return [...groups.flatMap((group) => (group.length > 1 ? [`(${group.map(together).join(" or ")})`] : group.flat())), ...tests];
+  const { mode, names, list } = row.target;
+  if (mode === "list" && !hasList(list)) return "Not used until the list has entries.";
+  if (mode !== "named") return undefined;
+  if (!names.length) return "Not used until a name is chosen.";
+  const misfit = names.find(({ kind }) => kind && !targetKinds.includes(kind));
+  return misfit && `Not used: ${misfit.name} does not fit here.`;
 }
 
-const together = (parts: string[]): string => (parts.length > 1 ? `(${parts.join(", ")})` : parts.join(""));
-
-export function toText(root: Thing): string {
-  const parts = writeParts(root);
-  return parts.length ? `?${root.variable} : ${parts.join(", ")}` : "";
-}
-
-class NoTree extends Error {}
-
-function mentions(condition: Condition): string[] {
-  if (condition.type === "other") throw new NoTree();
-  const of = (operand: Operand) => (operand.type === "variable" ? [operand.name] : []);
-  if (condition.type === "atom") return [...of(condition.head), ...of(condition.tail)];
-  if (condition.type === "test") return [condition.variable, ...of(condition.other)];
-  return condition.type === "not" ? mentions(condition.part) : condition.parts.flatMap(mentions);
-}
-
-const conjuncts = (condition: Condition): Condition[] => (condition.type === "and" ? condition.parts.flatMap(conjuncts) : [condition]);
-
-/** The tree that means the same as the query, if there is one. */
-export function fromOutline({ answer, condition }: Outline, schema: Schema): Thing | undefined {
-  const seen = new Set<string>();
-  const require = (holds: unknown) => {
-    if (!holds) throw new NoTree();
-  };
-  const given = (operand: Operand): Given => {
-    require(operand.type !== "variable");
-    return operand as Given;
-  };
-
-  /** Takes the parts about `variable`, and all that hang on them, out of `pool`. */
-  function take(variable: string, pool: Condition[]): Pick<Thing, "steps" | "tests"> {
-    const own = pool.filter((part) => mentions(part).includes(variable));
-    pool.splice(0, pool.length, ...pool.filter((part) => !own.includes(part)));
-    const [steps, tests]: [Step[], Thing["tests"]] = [[], []];
-    for (const part of own) {
-      const inner = part.type === "not" ? part.part : part;
-      if (inner.type === "test") tests.push({ negated: inner !== part, given: given(inner.other) });
-      else if (part.type === "or") steps.push(...part.parts.map((one, at) => ({ ...onlyStep(variable, one), or: at > 0 })));
-      else if (part.type === "atom") steps.push(stepOf(variable, part, pool));
-      else {
-        const step = onlyStep(variable, inner);
-        require(!step.negated);
-        steps.push({ ...step, negated: true });
-      }
+/** The parts without the rows that are not used, and without the options that this leaves empty. */
+export function usedParts(parts: Part[], kinds: string[], setting: Setting): Part[] {
+  const used: Part[] = [];
+  for (const part of parts) {
+    if (part.type === "choice") {
+      const options = part.options.map((option) => usedParts(option, kinds, setting)).filter((option) => option.length);
+      if (options.length) used.push({ ...part, options });
+    } else if (!whyUnused(part, kinds, setting)) {
+      const leadsOn = part.type === "step" && part.target.mode === "any";
+      const further = leadsOn ? usedParts(part.target.parts, endsOf(setting.model, part).far.all_kinds, setting) : [];
+      used.push({ ...part, target: { ...part.target, parts: further } });
     }
-    return { steps, tests };
   }
+  return used;
+}
 
-  function onlyStep(variable: string, whole: Condition): Step {
-    const pool = conjuncts(whole);
-    const { steps, tests } = take(variable, pool);
-    require(steps.length === 1 && !tests.length && !pool.length);
-    return steps[0]!;
+/** The kinds that an entity can have if it meets the parts, or nothing if they do not say. */
+function forcedKinds(parts: Part[], model: ModelView): string[] | undefined {
+  let forced: string[] | undefined;
+  for (const part of parts) {
+    if (part.negated || part.type === "limit") continue;
+    const each = part.type === "step" ? [endsOf(model, part).own.all_kinds] : part.options.map((option) => forcedKinds(option, model));
+    if (each.includes(undefined)) continue;
+    const own = [...new Set(each.flat() as string[])];
+    forced = forced?.filter((kind) => own.includes(kind)) ?? own;
   }
+  return forced;
+}
 
-  function stepOf(variable: string, atom: Condition & { type: "atom" }, pool: Condition[]): Step {
-    const forward = atom.head.type === "variable" && atom.head.name === variable;
-    const [other, relation] = [forward ? atom.tail : atom.head, schema.relations.find(({ name }) => name === atom.relation)];
-    require(relation);
-    const target = other.type === "variable" ? thing(other.name, kindsAt(relation!, !forward), pool) : given(other);
-    return { or: false, negated: false, known: atom.known, relation: atom.relation, forward, target };
-  }
-
-  function thing(variable: string, kinds: string[], pool: Condition[]): Thing {
-    require(!seen.has(variable));
-    seen.add(variable);
-    return { type: "thing", variable, kinds, ...take(variable, pool) };
-  }
-
-  try {
-    const pool = conjuncts(condition);
-    const root = thing(answer, [], pool);
-    const first = root.steps[0];
-    require(first && !pool.length);
-    return { ...root, kinds: kindsAt(schema.relations.find(({ name }) => name === first!.relation)!, first!.forward) };
-  } catch (error) {
-    if (error instanceof NoTree) return undefined;
-    throw error;
-  }
+/** The kinds of the answers to a query that has these parts, and says nothing else of kinds. */
+export function answerKinds(parts: Part[], model: ModelView): string[] {
+  return forcedKinds(parts, model) ?? [...new Set(stepsIn(parts).flatMap((step) => endsOf(model, step).own.all_kinds))];
 }

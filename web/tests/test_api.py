@@ -23,6 +23,8 @@ TOKEN = "a-token-for-tests"
 def send(address, path, body=None, **headers):
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
     text = body if isinstance(body, bytes | None) else json.dumps(body)
+    if token := urlsplit(address).fragment.removeprefix("token="):
+        headers.setdefault("Authorization", f"Bearer {token}")
     connection.request("GET" if body is None else "POST", path, text, {"Content-Type": "application/json"} | headers)
     return connection
 
@@ -38,7 +40,10 @@ def test_every_route_keeps_to_the_openapi_document(address, model_file):
         "/api/ask": {"query": QUERY, "top": 3, "filter": "novel", "proofs": 2, "t_norm": "godel"},
         "/api/ask-apart": {"query": QUERY + ", ?drug not in $few", "lists": {"few": ["aspirin"]}},
         "/api/explain": {"query": QUERY, "entity": "warfarin", "method": "beam", "beam": 8},
-        "/api/select": {"query": "MATCH (d {name: $drug})-[:targets]->(p) RETURN p.name", "parameters": {"drug": "ivacaftor"}},
+        "/api/select": {
+            "query": "MATCH (d {name: $drug})-[:targets]->(p) RETURN p.name",
+            "parameters": {"drug": "ivacaftor"},
+        },
         "/api/translate": {"query": "SELECT ?d { ?d <targets> <protein:CFTR> }"},
         "/api/describe?entity=imatinib": None,
         "/api/similar?entity=imatinib&top=2": None,
@@ -50,6 +55,16 @@ def test_every_route_keeps_to_the_openapi_document(address, model_file):
         "/api/outline": {"query": QUERY},
         "/api/schema": None,
         "/api/accuracy": None,
+        "/api/page/model": None,
+        "/api/page/status": None,
+        "/api/page/answers": {"query": "?d, ?p : targets(?d, ?p), ?d in $few", "lists": {"few": ["aspirin, imatinib"]}},
+        "/api/page/why": {"query": QUERY, "entity": "warfarin"},
+        "/api/page/export": {"query": QUERY},
+        "/api/page/translation": {"query": "SELECT ?d { ?d <targets> <protein:CFTR> }"},
+        "/api/page/names": {"text": "imatnib", "allows_new": True},
+        "/api/page/list": {"text": "aspirin; no such", "head_of": "treats"},
+        "/api/page/entity?entity=imatinib": None,
+        "/api/page/connection?start=tofacitinib&end=psoriasis": None,
     }
     replies = {}
     for path, body in calls.items():
@@ -104,7 +119,23 @@ def test_replies_have_a_content_policy_and_no_cors(address):
             and "unsafe" not in headers["content-security-policy"]
         )
         assert not any(name.startswith("access-control") for name in headers)
-    assert address.startswith("http://127.0.0.1:") and "token" not in address
+
+
+def test_no_route_answers_without_the_token_by_default(address):
+    bare, token = address.split("#token=")
+    assert bare.startswith("http://127.0.0.1:") and len(token) == 32
+    for path, operations in call(address, "/api/openapi.json")[1]["paths"].items():
+        status, reply = call(bare, path, {} if "post" in operations else None)
+        assert status == 401 and "the address that `kgask serve` printed" in reply["error"]
+
+
+def test_only_a_loopback_server_may_go_without_a_token(serve, model_file):
+    address = serve("serve", model_file, "--no-token")
+    assert "token" not in address and call(address, "/api/ask", {"query": QUERY})[0] == 200
+    for opening in (["--host", "0.0.0.0"], ["--allow-host", "lab.example"]):
+        command = [sys.executable, "-m", "kgask", "serve", model_file, "--no-token", "--port", "0", *opening]
+        refused = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        assert refused.returncode != 0 and "loopback only" in refused.stderr
 
 
 def test_a_token_is_needed_and_a_given_one_is_not_printed(serve, model_file):
@@ -120,12 +151,14 @@ def test_a_token_is_needed_and_a_given_one_is_not_printed(serve, model_file):
 def test_a_model_that_is_being_served_can_be_replaced(serve, model_file):
     shutil.copy(model_file, "m")
     address = serve("serve", "m")
+    first_version = send(address, "/api/schema").getresponse().getheader("Kgask-Model")
     kgask.train(kgask.example_graph()[0], dim=4, epochs=1, out="new", progress=False)
     pathlib.Path("m").write_bytes(b"half a copy")
-    time.sleep(1.5)
+    wait_until(lambda: "problem" in call(address, "/api/page/status")[1])
     assert call(address, "/api/ask", {"query": QUERY})[0] == 200
     shutil.copy("new", "m")
     wait_until(lambda: call(address, "/api/schema")[1]["training"]["dim"] == 4)
+    assert send(address, "/api/schema").getresponse().getheader("Kgask-Model") not in (first_version, None)
 
 
 def wait_until(holds):

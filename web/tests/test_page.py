@@ -1,27 +1,25 @@
 """The page, as a biologist uses it."""
 
-import pathlib
 import re
-from urllib.parse import urlencode
 
 import pytest
+from driving import (
+    ASTHMA,
+    CYSTIC,
+    add_condition,
+    ask,
+    button,
+    choose,
+    downloaded,
+    editor,
+    evidence,
+    known,
+    predicted,
+    relations,
+)
 from playwright.sync_api import expect
 
-CYSTIC = '?drug : targets(?drug, ?protein), associated_with(?protein, "cystic fibrosis")'
-
-expect.set_options(timeout=15_000)
-
-
-def ask(page, address, query, **more):
-    page.goto(f"{address}#{urlencode({'q': query, **more})}")
-
-
-def editor(page):
-    return page.get_by_label("The same as text")
-
-
-def predicted(page):
-    return page.get_by_role("table", name="Predicted answers").get_by_role("button")
+import kgask
 
 
 def type_fields(page, first, *others):
@@ -31,43 +29,36 @@ def type_fields(page, first, *others):
         page.keyboard.type(text)
 
 
-def downloaded(page, button):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    return pathlib.Path(download.value.path()).read_bytes()
-
-
 def test_the_demo_opens_on_examples_that_have_answers(page, serve):
     page.goto(serve("demo", "--serve"))
     examples = page.get_by_role("region", name="Examples").get_by_role("button")
     expect(examples).to_have_count(4)
     for example in examples.all():
-        with page.expect_response("**/ask-apart") as response:
+        with page.expect_response("**/page/answers") as response:
             example.click()
-        expect(predicted(page).first).to_have_text(response.value.json()["predicted"]["answers"][0]["name"])
+        expect(predicted(page).first).to_have_text(response.value.json()["lists"][0]["rows"][0]["cells"][0])
     expect(page.get_by_text("hypotheses")).to_have_count(1)
 
 
 def test_a_query_is_built_by_keyboard_and_its_proof_is_drawn(page, address):
     page.goto(address)
     page.get_by_role("button", name="+ condition").press("Enter")
-    expect(page.get_by_label("Relation")).to_be_focused()
-    assert not any(
-        "associated" in option for option in page.get_by_label("Relation").get_by_role("option").all_inner_texts()
-    )
+    expect(relations(page)).to_be_focused()
+    assert not any("associated" in option for option in relations(page).get_by_role("option").all_inner_texts())
     type_fields(page, "targ", "any")
     page.get_by_role("button", name="+ condition").first.press("Enter")
-    expect(page.get_by_label("Relation").last).to_be_focused()
+    expect(relations(page).last).to_be_focused()
     type_fields(page, "assoc", "", "cystic fibrsis")
     expect(page.get_by_role("listbox").get_by_role("option").first).to_contain_text("cystic fibrosis")
     page.keyboard.press("Enter")
     expect(editor(page)).to_have_value(CYSTIC)
 
     predicted(page).filter(has_text="tezacaftor").press("Enter")
-    evidence = page.get_by_role("region", name="Evidence")
-    expect(evidence.get_by_role("list", name="Proofs")).to_contain_text(re.compile("tezacaftor targets CFTR predicted"))
-    drawing = evidence.get_by_role("img", name="proof")
-    expect(drawing).to_contain_text(re.compile("p [=>] 0"))
+    expect(evidence(page).get_by_role("list", name="Proofs")).to_contain_text(
+        re.compile("tezacaftor targets CFTR predicted")
+    )
+    drawing = evidence(page).get_by_role("img", name="proof")
+    expect(drawing).to_contain_text(re.compile(r"predicted 0\.\d"))
     expect(drawing.locator(".edge:not([stroke-dasharray])").first).to_be_attached()
     expect(drawing.locator(".edge[stroke-dasharray]").first).to_be_attached()
     assert downloaded(page, "Save as PNG").startswith(b"\x89PNG")
@@ -76,20 +67,20 @@ def test_a_query_is_built_by_keyboard_and_its_proof_is_drawn(page, address):
 
     page.get_by_label("Why not").fill("warfarin")
     page.get_by_role("option", name=re.compile("^warfarin")).click()
-    expect(evidence.get_by_role("heading")).to_have_text("warfarin")
-    expect(evidence).to_contain_text(re.compile(r"predicted answer, number \d\d"))
+    expect(evidence(page).get_by_role("heading")).to_have_text("warfarin")
+    expect(evidence(page)).to_contain_text(re.compile(r"predicted answer, number \d\d"))
 
 
 def test_a_new_condition_gets_the_focus_though_the_last_change_is_not_yet_painted(page, address):
     page.goto(address)
     page.get_by_role("button", name="+ condition").click()
     page.get_by_label("Target").evaluate("""async (target) => {
-        target.value = "thing";
+        target.value = "any";
         target.dispatchEvent(new Event("change"));
         await Promise.resolve();
         document.querySelector(".conditions .conditions .add button").click();
     }""")
-    expect(page.get_by_label("Relation").nth(1)).to_be_focused()
+    expect(relations(page).nth(1)).to_be_focused()
 
 
 @pytest.mark.parametrize(
@@ -100,6 +91,9 @@ def test_a_new_condition_gets_the_focus_though_the_last_change_is_not_yet_painte
         'known targets({"tofacitinib", "prednisolone"}, ?p)',
         '?x : treats(?x, "hypertension"), not (metabolized_by(?x, ?e), inhibits_enzyme("fluconazole", ?e))',
         '?x : ((targets(?x, ?p), associated_with(?p, "asthma")) or treats(?x, "asthma"))',
+        '?x : treats(?x, "asthma"), not (causes(?x, "nausea") or causes(?x, "cough"))',
+        '?x : treats(?x, "asthma"), not (causes(?x, "nausea"), causes(?x, "cough"))',
+        '?x, ?p : targets(?x, ?p), associated_with(?p, "asthma")',
     ],
 )
 def test_the_builder_follows_the_text_and_writes_it_back(page, address, query):
@@ -113,11 +107,11 @@ def test_the_builder_follows_the_text_and_writes_it_back(page, address, query):
 
 def test_a_cycle_is_answered_though_the_builder_cannot_show_it(page, address):
     ask(page, address, "?drug : treats(?drug, ?d), targets(?drug, ?p), associated_with(?p, ?d)")
-    expect(page.get_by_text("the builder cannot show")).to_be_visible()
+    expect(page.get_by_text(re.compile("The builder cannot show .*cycle"))).to_be_visible()
     expect(predicted(page)).to_have_count(10)
 
 
-def test_a_pasted_list_shows_what_is_not_matched_and_travels_in_the_link(page, address, browser):
+def test_a_pasted_list_shows_what_is_not_matched_and_travels_in_the_link(page, address):
     ask(page, address, CYSTIC)
     page.get_by_role("button", name="+ limit to names").last.click()
     page.get_by_label("Target").last.select_option("in a list")
@@ -128,7 +122,7 @@ def test_a_pasted_list_shows_what_is_not_matched_and_travels_in_the_link(page, a
     )
     predicted(page).filter(has_text="imatinib").click()
 
-    other = browser.new_page()
+    other = page.context.new_page()
     other.goto(page.url)
     expect(predicted(other)).to_have_text(["tezacaftor", "imatinib"])
     expect(other.get_by_role("region", name="Evidence").get_by_role("heading")).to_have_text("imatinib")
@@ -150,12 +144,11 @@ def test_an_error_is_marked_in_place_and_completion_mends_it(page, address):
 
 def test_names_that_hold_markup_or_formulas_stay_text(page, address):
     ask(page, address, CYSTIC, answer="DB00001")
-    evidence = page.get_by_role("region", name="Evidence")
     for part in (
         page.get_by_role("table", name="Known answers"),
-        evidence.get_by_role("heading"),
-        evidence.get_by_role("img"),
-        evidence.get_by_role("list", name="Properties"),
+        evidence(page).get_by_role("heading"),
+        evidence(page).get_by_role("img"),
+        evidence(page).get_by_role("list", name="Properties"),
     ):
         expect(part).to_contain_text("<img src=x")
     page.get_by_label("Why not").fill("onerror")
@@ -183,37 +176,153 @@ def test_both_views_fit_a_narrow_window_in_both_schemes(page, address, scheme):
     expect(editor(page)).to_have_value(CYSTIC)
 
 
-def test_a_token_opens_the_page_and_leaves_the_address(page, browser, serve, model_file):
-    address = serve("serve", model_file, "--allow-host", "lab.example")
+def test_the_printed_address_opens_the_page_and_a_shared_one_has_no_token(page, browser, address):
+    token = address.split("#token=")[1]
     page.goto(address)
-    expect(page.get_by_role("region", name="Examples")).to_be_visible()
-    other = browser.new_page()
-    other.goto(page.url)
-    other.get_by_label("needs its token").fill(address.split("#token=")[1])
-    other.keyboard.press("Enter")
-    expect(other.get_by_role("region", name="Examples")).to_be_visible()
-    assert "token" not in page.url
+    page.get_by_role("region", name="Examples").get_by_role("button").first.click()
+    expect(predicted(page)).to_have_count(10)
+    assert token not in page.url and token not in page.content()
+    shared = page.url
+    page.go_back()
+    assert token not in page.url
+
+    with browser.new_context() as stranger:
+        other = stranger.new_page()
+        other.goto(shared)
+        choose(other.get_by_label("needs its token"), "not the token")
+        expect(other.get_by_role("alert")).to_contain_text("does not take")
+        choose(other.get_by_label("needs its token"), token)
+        expect(predicted(other)).to_have_count(10)
 
 
 def test_a_predicted_edge_shows_its_reasons_in_words_and_in_the_drawing(page, address):
     ask(page, address, CYSTIC, answer="drug:tezacaftor")
-    evidence = page.get_by_role("region", name="Evidence")
-    reason = evidence.get_by_role("list", name="Reasons").first.get_by_role("listitem").first
+    reason = evidence(page).get_by_role("list", name="Reasons").first.get_by_role("listitem").first
     expect(reason).to_contain_text(re.compile(r"Because .*CFTR.* \(.*\d (path|case)s?, odds × \d"))
     expect(reason.get_by_text(re.compile("tezacaftor .*→.*CFTR")).first).to_be_visible()
-    expect(evidence.get_by_role("img", name="proof").locator('.edge[stroke="var(--faint)"]').first).to_be_attached()
+    expect(
+        evidence(page).get_by_role("img", name="proof").locator('.edge[stroke="var(--faint)"]').first
+    ).to_be_attached()
 
 
 def test_rows_and_counts_have_their_own_columns_and_proofs(page, address):
     ask(page, address, 'MATCH (d)-[:targets]->(p {name: "CFTR"}) RETURN d.name AS drug, p.name AS protein')
-    known = page.get_by_role("table", name="Known answers")
-    expect(known.get_by_role("columnheader")).to_have_text(["#", "drug", "protein", "Score"])
-    expect(page.get_by_text("the builder cannot show")).to_be_visible()
-    known.get_by_role("button", name="ivacaftor").click()
-    evidence = page.get_by_role("region", name="Evidence")
-    expect(evidence.get_by_role("heading")).to_have_text(re.compile("ivacaftor.*, CFTR"))
-    expect(evidence.get_by_role("list", name="Proofs")).to_contain_text("ivacaftor targets CFTR")
-    rows = known.get_by_role("button").count()
+    expect(page.get_by_role("table", name="Known answers").get_by_role("columnheader")).to_have_text(
+        ["#", "drug", "protein", "Score"]
+    )
+    expect(page.get_by_text("This is Cypher")).to_be_visible()
+    known(page).filter(has_text="ivacaftor").click()
+    expect(evidence(page).get_by_role("heading")).to_have_text(re.compile("ivacaftor.*, CFTR"))
+    expect(evidence(page).get_by_role("list", name="Proofs")).to_contain_text("ivacaftor targets CFTR")
+    rows = known(page).count()
 
     editor(page).fill('count(?d) as "drugs" : targets(?d, "CFTR")')
-    expect(page.get_by_text(f"drugs: {rows}")).to_be_visible()
+    expect(page.get_by_text(f"drugs {rows}")).to_be_visible()
+
+
+def test_a_known_edge_shows_its_properties_and_links_to_what_they_cite(page, awkward):
+    ask(page, awkward, '?gene : expresses("lung", ?gene)', answer="IL2")
+    properties = evidence(page).get_by_role("list", name="Properties")
+    expect(properties).to_have_text("pmid: PMID:123|456")
+    links = [link.get_attribute("href") for link in properties.get_by_role("link").all()]
+    assert links == [f"https://pubmed.ncbi.nlm.nih.gov/{article}/" for article in (123, 456)]
+
+
+def test_a_name_in_a_proof_leads_to_its_entity_and_on_to_a_connection(page, address, model_file):
+    model = kgask.load(model_file)
+    ask(page, address, CYSTIC, answer="drug:ivacaftor")
+    evidence(page).get_by_role("heading").get_by_role("link").click()
+    expect(page.get_by_role("group", name="targets → Protein")).to_contain_text(
+        re.compile("1 known.*known CFTR.*predicted")
+    )
+    likest = model.similar("ivacaftor").to_dict()["similar"][0]["name"]
+    expect(page.get_by_role("region", name="Most like it").get_by_role("link").first).to_have_text(likest)
+
+    choose(page.get_by_label("Connect to"), "cystic fibrosis")
+    connection = page.get_by_role("region", name="Connection")
+    expect(connection).to_contain_text(
+        f"{model.paths('ivacaftor', 'cystic fibrosis').to_dict()['path_count']} paths of"
+    )
+    expect(connection).to_contain_text("ivacaftor –targets→ CFTR –associated with→ cystic fibrosis")
+    expect(page.get_by_role("img", name="connection")).to_contain_text("CFTR")
+    page.reload()
+    expect(connection).to_contain_text("From ivacaftor to cystic fibrosis")
+
+    page.go_back()
+    page.get_by_role("group", name="targets → Protein").get_by_role("link", name="all, with proofs").click()
+    expect(known(page)).to_have_text(["CFTR"])
+
+
+def test_a_pasted_list_is_ranked_by_enrichment_against_a_background(page, address, model_file):
+    query, hits = "?pathway : participates_in($hits, ?pathway)", ["JAK1", "JAK2", "JAK3", "TNF"]
+    ask(page, address, query)
+    page.get_by_label("The list hits").fill(", ".join(hits))
+    page.get_by_label("Rank by enrichment").check()
+    best = (
+        kgask.load(model_file)
+        .ask(query, lists={"hits": hits}, rank_by="enrichment", known=True)
+        .to_dict()["answers"][0]
+    )
+    table = page.get_by_role("table", name="Enrichment on known edges")
+    expect(table.get_by_role("columnheader")).to_have_text(["#", "Answer", "Overlap", "Expected", "p", "q"])
+    expect(table.get_by_role("row").nth(1)).to_contain_text(
+        re.compile(f"{best['name']}.*{best['enrichment']['overlap']:.0f} of")
+    )
+    expect(evidence(page).get_by_label("Members")).to_contain_text("JAK1")
+    assert b",overlap,expected,size,p,q," in downloaded(page, "Export as CSV")
+
+    page.get_by_text("Background", exact=True).click()
+    page.get_by_label("The background").fill(" ".join([*hits, "EGFR", "ABL1"]))
+    expect(page.get_by_text("4 members in a background of 6").first).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("4 members in a background of 6").first).to_be_visible()
+
+
+def test_a_step_in_between_becomes_a_column_of_pairs(page, address):
+    ask(page, address, CYSTIC)
+    page.get_by_label("as a column").check()
+    expect(editor(page)).to_have_value(CYSTIC.replace("?drug :", "?drug, ?protein :"))
+    table = page.get_by_role("table", name="Known answers")
+    expect(table.get_by_role("columnheader")).to_have_text(["#", "drug", "protein", "Score"])
+    expect(table.get_by_role("row").filter(has_text="ivacaftor")).to_contain_text("CFTR")
+
+
+def test_cypher_takes_its_parameters_and_sparql_goes_on_in_the_builder(page, address):
+    page.goto(address)
+    editor(page).fill("MATCH (d)-[:targets]->(p {name: $protein})\nWHERE d.name IN $drugs RETURN DISTINCT d")
+    page.get_by_label("$protein").fill("CFTR")
+    page.get_by_label("The list drugs").fill("ivacaftor, imatinib")
+    expect(known(page)).to_have_text(["ivacaftor"])
+
+    editor(page).fill("SELECT DISTINCT ?d { ?d <treats> <disease:asthma> }")
+    page.get_by_text("How kgask reads it").click()
+    button(page, "Go on from this").click()
+    expect(page.locator(".chip")).to_contain_text("asthma")
+    expect(known(page).filter(has_text="salbutamol")).to_have_count(1)
+
+
+def test_a_new_compound_is_asked_about_through_assumed_edges(page, address):
+    ask(page, address, ASTHMA)
+    page.get_by_text("What if…").click()
+    page.get_by_label("Relation of an assumed edge").select_option("targets")
+    page.get_by_label("Head of an assumed edge").fill("my compound")
+    page.get_by_role("option", name="my compound new").click()
+    for gene in ("JAK1", "JAK2"):
+        choose(page.get_by_label("Tail of an assumed edge"), gene)
+        expect(button(page, f"Remove my compound targets {gene}")).to_be_visible()
+    button(page, "Remove this condition").click()
+    page.get_by_label("Kind of answer").select_option("DrugClass")
+    choose(add_condition(page, "in class ← Drug"), "my comp")
+    expect(predicted(page).first).to_have_text("JAK inhibitor")
+    expect(page.get_by_text("These answers suppose 2 edges")).to_be_visible()
+
+    page.reload()
+    editor(page).fill('?p : targets("my compound", ?p)')
+    known(page).filter(has_text="JAK2").click()
+    expect(evidence(page).get_by_role("list", name="Proofs")).to_contain_text("my compound targets JAK2 assumed")
+
+
+def test_a_hub_can_be_left_out(page, address):
+    ask(page, address, CYSTIC)
+    button(page, "Leave it out").last.click()
+    expect(editor(page)).to_have_value(CYSTIC + ', ?protein != "CFTR"')

@@ -1,4 +1,4 @@
-"""The Python and TypeScript types of a result have the fields that the engine's own types have."""
+"""The Python types of a result, and the page's types, have the fields that the engine's own types have."""
 
 import dataclasses
 import json
@@ -11,25 +11,20 @@ import pytest
 import kgask
 
 API = (pathlib.Path(__file__).parents[1] / "src" / "api.ts").read_text()
-# Each type's name in Python and TypeScript, and the engine's types that it stands for.
-TYPES = {
-    "Entity": ["Mention"],
-    "Edge": ["edge"],
-    "Operator": ["and", "or", "not"],
-    "Fact": ["fact"],
-    "Reason": ["Reason"],
-    "Answer": ["Answer"],
-    "Answers": ["Answers"],
-    "Hub": ["Hub"],
-    "Match": ["Match"],
-}
+INTERFACES = dict(re.findall(r"export interface (\w+) {(.*?)}", API, re.DOTALL))
+# The page has no use for some fields of these.
+PARTLY_USED = {"Question", "Outline", "RelationTest"}
+# The engine's types that a Python type stands for, where its name differs.
+TYPES = {"Entity": ["Mention"], "Edge": ["edge"], "Operator": ["and", "or", "not"], "Fact": ["fact"]}
 SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean"}
 
 
 @pytest.fixture(scope="module")
 def engine(address):
     """For each type, and each sort of proof, its fields with their schemas."""
-    with urllib.request.urlopen(f"{address.rstrip('/')}/api/openapi.json") as response:
+    bare, token = address.split("#token=")
+    request = urllib.request.Request(f"{bare}api/openapi.json", headers={"Authorization": f"Bearer {token}"})
+    with urllib.request.urlopen(request) as response:
         schemas = json.load(response)["components"]["schemas"]
 
     def fields(schema):
@@ -41,23 +36,19 @@ def engine(address):
 
 
 def engine_fields(engine, name):
-    return {field: schema for own in TYPES[name] for field, schema in engine[own].items()}
+    return {field: schema for own in TYPES.get(name, [name]) for field, schema in engine[own].items()}
 
 
-def typescript_fields(name):
-    base, body = re.search(rf"export interface {name}(?: extends (\w+))? {{(.*?)}}", API, re.DOTALL).groups()
-    return (typescript_fields(base) if base else {}) | dict(re.findall(r"(\w+)\??: ([^;]*[^;\s])", body))
-
-
-@pytest.mark.parametrize("name", TYPES)
+@pytest.mark.parametrize("name", INTERFACES)
 def test_typescript_has_the_engines_fields(engine, name):
-    expected, found = engine_fields(engine, name), typescript_fields(name)
-    assert found.keys() == expected.keys()
-    for field, schema in expected.items():
+    expected, found = engine[name], dict(re.findall(r"(\w+)\??: ([^;]*[^;\s])", INTERFACES[name]))
+    assert found.keys() <= expected.keys() if name in PARTLY_USED else found.keys() == expected.keys()
+    for field, written in found.items():
+        schema = expected[field]
         sort = schema.get("type") if isinstance(schema.get("type"), str | None) else schema["type"][0]
-        if sort in SCALARS and field != "type":
-            assert found[field] == SCALARS[sort], field
-        assert found[field].endswith("[]") == (sort == "array"), field
+        if sort in SCALARS:
+            assert written == SCALARS[sort], field
+        assert written.endswith("[]") == (sort == "array"), field
 
 
 @pytest.mark.parametrize("name", ["Entity", "Edge", "Operator", "Fact", "Reason", "Answer"])

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use crate::graph::{Directed, Direction, EntityId, Graph, Split};
-use crate::query::{EntityLists, Query, quote_entity, quote_relation};
+use crate::paths::verb;
+use crate::query::{EntityLists, Query, quote_entity, quote_relation, variable_for};
 
 /// Most users look for drugs for a disease, so kinds with these words in their names are asked about first.
 const SOUGHT: [&str; 4] = ["drug", "compound", "chemical", "molecule"];
@@ -56,10 +57,23 @@ impl Maker<'_> {
     }
 
     fn variable(&self, step: Directed, taken: &str) -> String {
-        let kind = self.kind(step).to_lowercase();
-        let word = kind.rsplit([':', '/', '#']).next().unwrap_or_default().replace(|c: char| !c.is_alphanumeric(), "_");
-        let name = format!("?{}", if word.is_empty() || word.len() > 20 { "x" } else { &word });
+        let name = format!("?{}", variable_for(&self.kind(step)));
         if name == taken { name + "2" } else { name }
+    }
+
+    fn kinds(&self, step: Directed) -> String {
+        self.0.kinds_caption(&self.0.reached_kinds(step))
+    }
+
+    /// Words that follow a noun, and say that the step leads from it to `end`. An abbreviation makes no verb.
+    fn clause(&self, step: Directed, end: &str) -> String {
+        let caption = self.0.caption(step.relation);
+        match (verb(self.0, step.relation), step.direction) {
+            (Some(verb), Direction::Forward) => format!("that {verb} {end}"),
+            (Some(verb), Direction::Backward) => format!("that {end} {verb}"),
+            (None, Direction::Forward) => format!("with {caption} to {end}"),
+            (None, Direction::Backward) => format!("with {caption} from {end}"),
+        }
     }
 
     fn examples(&self) -> Option<Vec<Example>> {
@@ -69,7 +83,7 @@ impl Maker<'_> {
         })?;
         let (answer, kind) = (self.variable(direct.inverse(), ""), self.kind(direct.inverse()));
         let example = |title: String, body: String| Example {
-            title: format!("{kind} {title}"),
+            title: format!("{} {title}", self.kinds(direct.inverse())),
             kind: kind.clone(),
             query: format!("{answer} : {body}"),
         };
@@ -77,7 +91,7 @@ impl Maker<'_> {
             |step: Directed| !apart(step.inverse(), direct.inverse()) && step.relation != direct.relation;
 
         let (linked, name) = self.anchored(direct, &answer)?;
-        let mut examples = vec![example(format!("linked to {name}"), linked.clone())];
+        let mut examples = vec![example(self.clause(direct, name), linked.clone())];
         let onward = |first: Directed| {
             self.pick(|step| {
                 (!apart(step.inverse(), first) && step.relation != first.relation)
@@ -89,9 +103,10 @@ impl Maker<'_> {
                 .then(|| (self.is(step, &BETWEEN), apart(step, step.inverse())))
         });
         if let Some((first, second)) = first.and_then(|first| Some((first, onward(first)?))) {
-            let (middle, between) = (self.variable(first, &answer), self.kind(first));
+            let (middle, between) = (self.variable(first, &answer), self.kinds(first));
             let (step, (last, end)) = (self.atom(first, &answer, &middle), self.anchored(second, &middle)?);
-            examples.push(example(format!("linked to {end} through some {between}"), format!("{step}, {last}")));
+            let title = self.clause(first, &format!("some {between} {}", self.clause(second, end)));
+            examples.push(example(title, format!("{step}, {last}")));
 
             let other = self.busiest(first.inverse())?;
             let quoted = quote_entity(self.0.shortest_text(other, &[first.inverse()]));
@@ -101,8 +116,11 @@ impl Maker<'_> {
         let edges = |step: Directed| self.0.relation(step.relation).edges();
         let third =
             self.pick(|step| leaves_answer(step).then(|| (apart(step, direct), Some(step) != first, edges(step))));
-        if let Some((atom, unwanted)) = third.and_then(|step| self.anchored(step, &answer)) {
-            examples.push(example(format!("linked to {name}, but not to {unwanted}"), format!("{linked}, not {atom}")));
+        if let Some(third) = third
+            && let Some((atom, unwanted)) = self.anchored(third, &answer)
+        {
+            let title = format!("{}, but none {}", self.clause(direct, name), self.clause(third, unwanted));
+            examples.push(example(title, format!("{linked}, not {atom}")));
         }
         Some(examples)
     }

@@ -28,6 +28,8 @@ pub(crate) struct Derived {
     pub kinds_at: OnceLock<Vec<OnceLock<Vec<u32>>>>,
     /// For each property of entities, its values by entity.
     pub(super) values: OnceLock<Vec<OnceLock<Vec<Held>>>>,
+    pub(super) relation_captions: OnceLock<Vec<String>>,
+    pub(super) kind_captions: OnceLock<Vec<String>>,
     by_label: OnceLock<HashMap<String, Vec<EntityId>>>,
     /// All spellings, and for each its entity and its place among that entity's.
     spellings: OnceLock<(Names, Vec<(EntityId, u32)>)>,
@@ -127,6 +129,11 @@ impl Graph {
                 )))
             }
         }
+    }
+
+    /// Whether some entity has this id, or this name or synonym in any letter case.
+    pub fn has_name(&self, text: &str) -> bool {
+        self.entity_with_id(text).is_some() || self.by_label().contains_key(&text.trim().to_lowercase())
     }
 
     /// The entities that have exactly this name.

@@ -3,6 +3,7 @@
 mod array;
 mod biolink;
 mod build;
+mod captions;
 mod change;
 mod comparison;
 mod condition;
@@ -14,6 +15,7 @@ mod ids;
 mod kinds;
 mod lookup;
 mod names;
+mod pasted;
 mod properties;
 mod raw;
 mod select;
@@ -43,6 +45,9 @@ pub(crate) use select::{EdgeFilter, Field, plain_spelling};
 use serde::{Deserialize, Serialize};
 
 use crate::control::{Error, Result, counted};
+
+/// The name and the value of the one property that an assumed edge has.
+pub(crate) const ASSUMED: (&str, &str) = ("assumed", "yes");
 
 /// A relation and what is known of it as a whole.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,7 +150,7 @@ impl Graph {
     /// The other columns of each distinct row that gave this edge.
     pub fn records(&self, edge: Triple) -> Vec<Values> {
         if self.assumed.binary_search(&self.stored(edge)).is_ok() {
-            return vec![Values::from([("assumed".into(), Value::Text("yes".into()))])];
+            return vec![Values::from([(ASSUMED.0.into(), Value::Text(ASSUMED.1.into()))])];
         }
         self.edge_properties.records(self.stored(edge).owner())
     }

@@ -1,10 +1,14 @@
 //! What a model's graph holds, for users who are about to write a query.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::Model;
+use crate::control::{Observer, Result};
 use crate::graph::{Property, Split};
 use crate::paths::PathTerm;
+use crate::rank::Metrics;
 use crate::train::Summary;
 
 /// The relations and kinds of a model.
@@ -67,7 +71,29 @@ pub struct KindSchema {
     pub entities: usize,
 }
 
+/// How well one relation is predicted, and on how many edges that was measured.
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+pub struct RelationTest {
+    /// Their `count` is of ranks. An edge gives two: one for its head and one for its tail.
+    #[serde(flatten)]
+    pub metrics: Metrics,
+    /// The edges that were ranked.
+    pub tested_edges: usize,
+    /// Its validation edges. If there are more than were tested, those are a sample.
+    pub held_out_edges: usize,
+}
+
 impl Model {
+    /// [`Model::accuracy`] with the numbers of edges behind it.
+    pub fn relation_tests(&self, observer: &dyn Observer) -> Result<BTreeMap<String, RelationTest>> {
+        let mut tests = BTreeMap::new();
+        for (name, metrics) in self.accuracy(observer)? {
+            let held_out_edges = self.graph.relation(self.graph.find_relation(&name)?).counts[Split::Valid as usize];
+            tests.insert(name, RelationTest { tested_edges: metrics.count.div_ceil(2), held_out_edges, metrics });
+        }
+        Ok(tests)
+    }
+
     /// The relations with their kinds and counts.
     pub fn schema(&self) -> Schema {
         let graph = &self.graph;

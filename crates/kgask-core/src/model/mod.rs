@@ -18,7 +18,7 @@ mod update;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-pub use describe::{KindSchema, PathSchema, RelationSchema, Schema};
+pub use describe::{KindSchema, PathSchema, RelationSchema, RelationTest, Schema};
 pub use import::Vectors;
 pub(crate) use link::{Link, Position};
 pub use make::Destination;

@@ -20,6 +20,7 @@ pub(crate) use rule::Pivot;
 use serde::{Deserialize, Serialize};
 pub(crate) use strength::PairSet;
 pub(crate) use weigh::weigh;
+pub(crate) use words::verb;
 
 use crate::graph::{Directed, EntityId, Graph, Pair, RelationId, Split};
 

@@ -82,10 +82,10 @@ fn words_of(name: &str) -> Option<Vec<String>> {
 }
 
 /// A relation's name as the verb between its head and its tail.
-fn verb(graph: &Graph, id: RelationId) -> Option<String> {
+pub(crate) fn verb(graph: &Graph, id: RelationId) -> Option<String> {
     const PREPOSITIONS: [&str; 11] = ["a", "as", "at", "by", "for", "from", "in", "of", "on", "to", "with"];
     let is_preposition = |word: &String| PREPOSITIONS.contains(&word.as_str());
-    let mut words = words_of(graph.relation(id).short_name())?;
+    let mut words = words_of(graph.caption(id))?;
     // `anatomy_expresses` brings its own subject.
     if words.len() > 1 && words[0] == graph.reached_kinds(id.backward()).concat().to_lowercase() {
         words.remove(0);

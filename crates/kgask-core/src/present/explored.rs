@@ -75,9 +75,13 @@ impl Shown for Description {
     }
 }
 
-fn show_shared(Shared { side, count, of, names }: &Shared) -> String {
+fn show_shared(shared: &Shared) -> String {
+    format!("{}: {}", shared.side, show_overlap(shared))
+}
+
+pub(super) fn show_overlap(Shared { count, of, names, .. }: &Shared) -> String {
     let more = if *count > names.len() { "; …" } else { "" };
-    format!("{side}: {} of {}: {}{more}", grouped(*count), grouped(*of), names.join("; "))
+    format!("{} of {}: {}{more}", grouped(*count), grouped(*of), names.join("; "))
 }
 
 impl Shown for Similar {
@@ -114,6 +118,14 @@ impl Shown for Similar {
     }
 }
 
+pub(super) fn show_path_count(Connection { path_count, type_count, .. }: &Connection) -> String {
+    if *type_count == 0 {
+        return "No path of two or three edges joins them.".into();
+    }
+    let (paths, types) = (counted(*path_count, "path"), counted(*type_count, "type"));
+    format!("{paths} of two or three edges, of {types}. Paths through hubs have little strength.")
+}
+
 impl Shown for Connection {
     const HEADINGS: &[&str] = &["pattern", "length", "count", "strength", "paths"];
 
@@ -144,11 +156,7 @@ impl Shown for Connection {
         for edge in &self.edges {
             writeln!(out, "{} -{}-> {}: {}", edge.head.name, edge.verb(), edge.tail.name, edge.status())?;
         }
-        if self.types.is_empty() {
-            return writeln!(out, "No path of two or three edges joins them.");
-        }
-        let (paths, types) = (counted(self.path_count, "path"), counted(self.type_count, "type"));
-        writeln!(out, "\n{paths} of two or three edges, of {types}. Paths through hubs have little strength.")?;
+        writeln!(out, "{}{}", if self.types.is_empty() { "" } else { "\n" }, show_path_count(self))?;
         for (rank, own) in (1..).zip(&self.types) {
             writeln!(out, "{rank:>3}. {}  {:.2e}  ({})", own.pattern, own.strength, counted(own.count, "path"))?;
             writeln!(out, "       {}", show_paths(&self.start, &own.paths))?;

@@ -3,6 +3,7 @@
 mod explored;
 mod table;
 mod updated;
+pub mod view;
 
 use std::io::{self, Write};
 
@@ -13,8 +14,11 @@ pub use table::AnswerTable;
 use crate::control::{counted, grouped};
 use crate::query::Column;
 use crate::solve::{
-    Answer, Answers, Chance, Edge, Enrichment, Filter, KnownEdge, Mention, Proof, Reason, SIGNIFICANT, Test, show_score,
+    Answer, Answers, Chance, Edge, Enrichment, Filter, Hub, KnownEdge, Mention, Proof, Reason, SIGNIFICANT, Test,
+    show_score,
 };
+
+const BY_VECTORS_ALONE: &str = "it rests on the vectors alone";
 
 /// The title of the known answers, or of the others.
 pub fn title(section: Filter, result: &Answers) -> String {
@@ -33,9 +37,13 @@ pub fn title(section: Filter, result: &Answers) -> String {
 /// An entity's id, unless that is its name, and how well it is connected.
 fn introduce(entity: &Mention) -> String {
     let id = if entity.id == entity.name { String::new() } else { format!("{}, ", entity.id) };
+    id + &show_standing(entity)
+}
+
+fn show_standing(entity: &Mention) -> String {
     match (counted(entity.degree, "edge"), entity.degree_percentile) {
-        (degree, 0) => format!("{id}{degree}"),
-        (degree, percentile) => format!("{id}{degree}, more than {percentile}% of its kind"),
+        (degree, 0) => degree,
+        (degree, percentile) => format!("{degree}, more than {percentile}% of its kind"),
     }
 }
 
@@ -65,11 +73,15 @@ fn show_chance(chance: f64) -> String {
     if chance < 0.001 { format!("{chance:.1e}") } else { format!("{chance:.3}") }
 }
 
+/// A number of members, which is a sum of scores where edges are predicted.
+fn show_amount(amount: f64) -> String {
+    if amount.fract() == 0.0 { grouped(amount as usize) } else { format!("{amount:.1}") }
+}
+
 fn show_enrichment(Enrichment { overlap, expected, size, p, q, .. }: &Enrichment) -> String {
-    let amount = |amount: &f64| if amount.fract() == 0.0 { grouped(*amount as usize) } else { format!("{amount:.1}") };
     let verdict = if *q < SIGNIFICANT { "" } else { ", not significant" };
     let (overlap, size, expected, p, q) =
-        (amount(overlap), amount(size), show_factor(*expected), show_chance(*p), show_chance(*q));
+        (show_amount(*overlap), show_amount(*size), show_factor(*expected), show_chance(*p), show_chance(*q));
     format!("overlap {overlap} of its {size}, expected {expected}, p {p}, q {q}{verdict}")
 }
 
@@ -257,7 +269,7 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
     let Some(grounds) = &edge.grounds else { return Vec::new() };
     let mut lines = Vec::new();
     if grounds.reasons.iter().all(|reason| reason.weight == 0.0) {
-        let mut line = String::from("it rests on the vectors alone");
+        let mut line = String::from(BY_VECTORS_ALONE);
         for (at, like) in grounds.nearest.iter().enumerate() {
             line += if at == 0 { "; the nearest known edges: " } else { ", " };
             line += &format!("{} -{}-> {}", like.head.name, like.verb(), like.tail.name);
@@ -271,6 +283,16 @@ fn reason_lines(edge: &Edge) -> Vec<String> {
 }
 
 fn remarks(result: &Answers) -> Vec<String> {
+    let hubs = result.hubs.iter().map(|hub| format!("{} To see others, add: , {}", show_hub(hub), hub.exclude));
+    general_remarks(result).into_iter().chain(hubs).collect()
+}
+
+fn show_hub(Hub { entity, answers, .. }: &Hub) -> String {
+    format!("{answers} of these go through {} ({}).", entity.name, counted(entity.degree, "edge"))
+}
+
+/// The remarks that read the same in a terminal and on a page.
+fn general_remarks(result: &Answers) -> Vec<String> {
     let mut remarks: Vec<String> = result.test.iter().map(show_test).chain(result.caution.clone()).collect();
     for group in 1.. {
         let members: Vec<&Answer> = result.answers.iter().filter(|answer| answer.group == Some(group)).collect();
@@ -286,10 +308,6 @@ fn remarks(result: &Answers) -> Vec<String> {
             "{} more with the same score; ties are ordered by their further proofs.",
             grouped(result.more_tied)
         ));
-    }
-    for hub in &result.hubs {
-        let (count, name, edges) = (hub.answers, &hub.entity.name, counted(hub.entity.degree, "edge"));
-        remarks.push(format!("{count} of these go through {name} ({edges}). To see others, add: , {}", hub.exclude));
     }
     remarks
 }

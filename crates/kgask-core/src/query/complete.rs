@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::lexer::{Token, tokens};
-use super::{quote_entity, quote_relation};
+use super::lexer::{self, Token, tokens};
+use super::{Language, quote_entity, quote_relation};
 use crate::graph::{Directed, Graph, Split};
 
 const MOST_ENTITIES: usize = 40;
@@ -12,6 +12,9 @@ const MOST_ENTITIES: usize = 40;
 ///
 /// Inside a relation's parentheses these are the entities that fit there; elsewhere, relations and variables.
 pub fn complete(graph: &Graph, typed: &str) -> (usize, Vec<String>) {
+    if Language::of(typed) != Language::Kgask {
+        return (typed.len(), Vec::new());
+    }
     let (mut tokens, is_quoted) = match (tokens(typed), tokens(&format!("{typed}\""))) {
         (Ok(tokens), _) => (tokens, false),
         (_, Ok(tokens)) => (tokens, true),
@@ -50,6 +53,37 @@ pub fn complete(graph: &Graph, typed: &str) -> (usize, Vec<String>) {
     options.sort_unstable();
     options.dedup();
     (start, options)
+}
+
+/// How many bytes of the text `after` the cursor belong to the word that was `begun` before it. A completion replaces both.
+pub fn rest_of_word(begun: &str, after: &str) -> usize {
+    let mut end = match begun.chars().next() {
+        None => return 0,
+        Some('?') => return lexer::name(after).len(),
+        Some('"') => {
+            // If the quotes after the cursor pair up among themselves, this name has no end yet.
+            let quotes = unescaped_quotes(after);
+            if quotes.len() % 2 == 1 { quotes[0] + 1 } else { 0 }
+        }
+        Some(_) => lexer::bare_word(after).len(),
+    };
+    // A completed relation brings its own bracket.
+    if after[end..].starts_with('(') {
+        end += 1;
+    }
+    end
+}
+
+fn unescaped_quotes(text: &str) -> Vec<usize> {
+    let (mut letters, mut quotes) = (text.char_indices(), Vec::new());
+    while let Some((at, letter)) = letters.next() {
+        match letter {
+            '"' => quotes.push(at),
+            '\\' => _ = letters.next(),
+            _ => {}
+        }
+    }
+    quotes
 }
 
 /// If an entity comes next: the end of a relation that it must fit, where there is one.

@@ -11,7 +11,7 @@ use crate::model::Reading;
 pub(crate) struct Var(pub usize);
 
 /// A set of variables, one bit each.
-pub(super) type Vars = u128;
+pub(crate) type Vars = u128;
 
 impl Var {
     /// The first answer variable.
@@ -134,6 +134,9 @@ pub(crate) enum Formula {
 }
 
 impl Formula {
+    /// How the text of a test ends that only keeps a variable to the kinds of its places.
+    pub const RIGHT_KIND: &str = " is of the right kind";
+
     pub fn children(&self) -> &[Self] {
         match self {
             Self::Atom(_) | Self::Test(..) => &[],
@@ -188,7 +191,7 @@ impl Formula {
     }
 
     /// The parts of a conjunction, through any nesting of `And` and `Exists`, and the variables quantified on the way.
-    pub(super) fn conjuncts(&self) -> (Vec<&Self>, Vars) {
+    pub fn conjuncts(&self) -> (Vec<&Self>, Vars) {
         let own = match self {
             Self::And(_) => 0,
             Self::Exists(var, _) => var.bit(),

@@ -37,7 +37,7 @@ pub(super) fn bare_word(text: &str) -> &str {
     prefix(text, in_word)
 }
 
-fn name(text: &str) -> &str {
+pub(super) fn name(text: &str) -> &str {
     prefix(text, |c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 

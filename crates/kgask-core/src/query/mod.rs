@@ -18,10 +18,11 @@ mod route_syntax;
 mod syntax;
 mod template;
 mod translate;
+mod writing;
 
 pub(crate) use checked::Listing;
 pub use checked::{EntityLists, Query};
-pub use complete::complete;
+pub use complete::{complete, rest_of_word};
 pub(crate) use formula::{Atom, Formula, Other, Term, Var, Via};
 pub use head::Column;
 pub(crate) use head::{Head, Output};
@@ -31,6 +32,7 @@ pub(crate) use route::{Automaton, Lengths, Route};
 pub use syntax::{quote_entity, quote_relation};
 pub(crate) use template::{Filling, Place, Slot, Template};
 pub use translate::{Language, Parameters, translate};
+pub use writing::{kind_test, variable_for, with_condition};
 
 use crate::control::Error;
 

@@ -72,8 +72,7 @@ impl<'a> Resolver<'a> {
                 Domain::Everything => self.graph.entities().collect(),
                 Domain::Fitting { ends, sets } => self.graph.fitting(ends, &sets.concat()),
             };
-            let test =
-                Formula::Test(var, Other::Entities(entities), format!("{} is of the right kind", variables[var.0]));
+            let test = Formula::Test(var, Other::Entities(entities), variables[var.0].clone() + Formula::RIGHT_KIND);
             Formula::And(vec![test, inner])
         };
         let existential = formula.mentions() & !free;

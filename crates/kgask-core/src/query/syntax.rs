@@ -95,6 +95,20 @@ impl Statement {
             _ => None,
         }
     }
+
+    /// The answer variables, if the query has nothing else around its body.
+    pub fn plain_variables(&self) -> Option<Vec<String>> {
+        if !self.order.is_empty() || self.skip > 0 || self.limit.is_some() {
+            return None;
+        }
+        let plain = |column: &ColumnSyntax| match column {
+            ColumnSyntax { output: OutputSyntax::Variable { name: (name, _), property: None }, alias: None } => {
+                Some(name.clone())
+            }
+            _ => None,
+        };
+        self.columns.iter().map(plain).collect()
+    }
 }
 
 /// An entity as a query writes it.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Grounds;
 use crate::calibrate::MOST_LIKELY;
-use crate::graph::{EntityId, Graph, Split, Triple, Values, merged};
+use crate::graph::{EntityId, Graph, Split, Triple, Value, Values, merged};
 
 /// An entity in a proof.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -153,6 +153,15 @@ impl Proof {
         }
     }
 
+    /// The score of a `not` in words that cannot be taken for the score of its part.
+    pub(crate) fn show_falsity(score: f32) -> String {
+        match score {
+            0.0 => "fails: it does hold".into(),
+            1.0 => "it does not hold".into(),
+            _ => format!("{} chance that it does not hold", show_score(score)),
+        }
+    }
+
     /// Makes the root agree to the last bit with the solver, which multiplies in another order.
     pub(super) fn set_score(&mut self, exact: f32) {
         match self {
@@ -174,17 +183,23 @@ pub fn show_score(score: f32) -> String {
     }
 }
 
-/// The properties on one line, those that say where an edge comes from first.
-fn show_properties(properties: &Values) -> String {
+/// The properties, with those first that say where an edge comes from.
+pub(crate) fn provenance_first(properties: &Values) -> Vec<(&String, &Value)> {
     const PROVENANCE: [&str; 8] =
         ["source", "publication", "pubmed", "pmid", "reference", "evidence", "confidence", "score"];
-    const MOST_SHOWN: usize = 8;
-    const MOST_CHARACTERS: usize = 100;
     let mut all: Vec<_> = properties.iter().collect();
     all.sort_by_key(|(name, _)| {
         let place = PROVENANCE.iter().position(|word| name.to_lowercase().contains(word));
         (place.unwrap_or(PROVENANCE.len()), name.eq_ignore_ascii_case("id"))
     });
+    all
+}
+
+/// The properties on one line.
+fn show_properties(properties: &Values) -> String {
+    const MOST_SHOWN: usize = 8;
+    const MOST_CHARACTERS: usize = 100;
+    let all = provenance_first(properties);
     let mut shown = Vec::new();
     for (name, value) in all.iter().take(MOST_SHOWN) {
         let text = value.to_string();
@@ -235,6 +250,22 @@ impl Edge {
             _ => format!("predicted {}", show_score(self.score)),
         }
     }
+
+    /// The status of its negation. Beside a `not`, the edge's own score would be read as the opposite of what it is.
+    pub fn absence(&self) -> String {
+        // Rounding must not make a likely absence look certain.
+        let chance = show_score((1.0 - self.score).min(MOST_LIKELY));
+        match (self.known, self.no_data) {
+            (true, _) => "fails: the edge is known".into(),
+            (_, true) => format!("{chance} chance that the edge is absent, by the usual rate"),
+            _ if self.score == 0.0 => "holds: no such edge".into(),
+            _ => format!("{chance} chance that the edge is absent"),
+        }
+    }
+
+    fn as_atom(&self) -> String {
+        format!("{}({}, {})", self.relation, self.head.name, self.tail.name)
+    }
 }
 
 /// The proof on one line.
@@ -245,11 +276,14 @@ impl fmt::Display for Proof {
         match self {
             Self::And { .. } => f.write_str(&parts.join(" and ")),
             Self::Or { .. } => f.write_str(&parts.join(" or ")),
-            Self::Not { note: None, .. } => write!(f, "not {}", parts[0]),
-            Self::Not { note: Some(note), .. } => write!(f, "not {} [{note}]", parts[0]),
-            Self::Edge(edge) => {
-                write!(f, "{}({}, {}) [{}]", edge.relation, edge.head.name, edge.tail.name, edge.status())
+            Self::Not { children, note, score } => {
+                let note = note.as_ref().map(|note| format!("; {note}")).unwrap_or_default();
+                match &children[0] {
+                    Self::Edge(edge) => write!(f, "not {} [{}{note}]", edge.as_atom(), edge.absence()),
+                    inner => write!(f, "not ({inner}) [{}{note}]", Self::show_falsity(*score)),
+                }
             }
+            Self::Edge(edge) => write!(f, "{} [{}]", edge.as_atom(), edge.status()),
             Self::Fact { score, text } => write!(f, "{text} [{}]", *score == 1.0),
         }
     }

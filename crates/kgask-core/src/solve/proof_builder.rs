@@ -1,5 +1,6 @@
 //! From the values of a query's variables to the proof that they make.
 
+use super::failure::Failure;
 use super::walker::Walker;
 use super::{Budget, Derivation, Edge, Proof, TNorm};
 use crate::graph::{Directed, EntityId};
@@ -18,7 +19,7 @@ pub(super) struct ProofBuilder<'a> {
 
 impl ProofBuilder<'_> {
     pub fn proof(&self) -> Proof {
-        self.build(&self.query.formula)
+        self.build(&self.query.formula, self.derivation.score == 0.0)
     }
 
     fn value(&self, var: Var) -> Option<EntityId> {
@@ -35,9 +36,14 @@ impl ProofBuilder<'_> {
         }
     }
 
-    fn build(&self, formula: &Formula) -> Proof {
+    /// `is_failure` holds for the parts of a proof that scores 0, except under `not`. Those say more of what fails.
+    fn build(&self, formula: &Formula, is_failure: bool) -> Proof {
         match formula {
-            Formula::Exists(var, inner) if self.value(*var).is_some() => self.build(inner),
+            Formula::Exists(var, inner) if self.value(*var).is_some() => self.build(inner, is_failure),
+            Formula::Exists(var, inner) if is_failure => {
+                let failure = Failure { truth: self.truth, query: self.query, value: &|var| self.value(var) };
+                Proof::Fact { score: 0.0, text: failure.claim(*var, inner) }
+            }
             Formula::Exists(var, _) => {
                 Proof::Fact { score: 0.0, text: format!("some {} fits", self.query.variables[var.0]) }
             }
@@ -50,7 +56,7 @@ impl ProofBuilder<'_> {
                 Proof::Fact { score: f32::from(holds), text: text.clone() }
             }
             Formula::Not(inner) => {
-                let case = self.build(inner);
+                let case = self.build(inner, false);
                 let is_one_of_many = inner.quantifies() && case.score() > 0.0 && case.score() < 1.0;
                 let noun = if matches!(case, Proof::Edge(_)) { "edge" } else { "case" };
                 let note = (is_one_of_many && !self.is_published())
@@ -58,14 +64,14 @@ impl ProofBuilder<'_> {
                 Proof::Not { score: 1.0 - case.score(), children: vec![case], note }
             }
             Formula::Or(parts) => {
-                let children: Vec<Proof> = parts.iter().map(|part| self.build(part)).collect();
+                let children: Vec<Proof> = parts.iter().map(|part| self.build(part, is_failure)).collect();
                 let or = if self.is_published() { TNorm::or } else { TNorm::or_of_probabilities };
                 Proof::Or {
                     score: children.iter().fold(0.0, |score, child| or(self.t_norm, score, child.score())),
                     children,
                 }
             }
-            Formula::And(parts) => self.conjunction(parts),
+            Formula::And(parts) => self.conjunction(parts, is_failure),
             Formula::Atom(atom) => match &atom.via {
                 Via::Edge(steps) => {
                     // Of equally likely edges, the first is shown.
@@ -125,10 +131,10 @@ impl ProofBuilder<'_> {
     }
 
     /// Flattens nested conjunctions, and leaves out comparisons that hold.
-    fn conjunction(&self, parts: &[Formula]) -> Proof {
+    fn conjunction(&self, parts: &[Formula], is_failure: bool) -> Proof {
         let (mut children, mut passed) = (Vec::new(), None);
         for part in parts {
-            match self.build(part) {
+            match self.build(part, is_failure) {
                 Proof::And { children: inner, .. } => children.extend(inner),
                 test if test.score() == 1.0 && part.atoms().next().is_none() => passed = Some(test),
                 child => children.push(child),

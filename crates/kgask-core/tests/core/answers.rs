@@ -124,7 +124,7 @@ fn explaining_what_is_no_answer_shows_what_fails() {
     assert_eq!((result.answers[0].rank, result.answers[0].score), (0, 0.0));
     assert_eq!(
         result.answers[0].proofs[0].to_string(),
-        "treats(fluoxetine, depression) [known] and not causes(fluoxetine, nausea) [known]"
+        "treats(fluoxetine, depression) [known] and not causes(fluoxetine, nausea) [fails: the edge is known]"
     );
 }
 

@@ -66,6 +66,7 @@ fn query(bytes: &[u8]) {
         Model::train(Graph::build(raw, &GraphOptions::default(), SILENT).unwrap(), &options, SILENT).unwrap()
     });
     let (Ok(text), graph) = (str::from_utf8(bytes), MODEL.graph()) else { return };
+    _ = graph.entries_of(text);
     _ = (complete(graph, text), outline(text, graph), graph.search(text, None, &[], 3));
     ask(&MODEL, text, bytes.len());
     let shape = [Shape { name: String::new(), template: text.into() }];

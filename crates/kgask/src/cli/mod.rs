@@ -99,12 +99,16 @@ pub struct Listen {
     /// The port; 0 takes any free one [default: 8642, or else any free one]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// The address to listen on. Any but loopback needs a token: KGASK_TOKEN, or else a random one that is printed
+    /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     pub host: std::net::IpAddr,
-    /// A name by which browsers reach this machine, which also needs the token; may be repeated
+    /// A name by which browsers reach this machine; may be repeated
     #[arg(long, value_name = "NAME")]
     pub allow_host: Vec<String>,
+    /// Let every user of this machine in, on loopback only. Otherwise each call needs a token: KGASK_TOKEN, or else a
+    /// random one that is printed
+    #[arg(long)]
+    pub no_token: bool,
     /// The longest that one request may work
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     pub time_limit: f64,

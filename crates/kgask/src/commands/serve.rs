@@ -15,7 +15,11 @@ const USUAL_PORT: u16 = 8642;
 pub fn run(args: Listen, served: impl FnOnce() -> Result<Served, Failure>, console: &Console) -> Outcome {
     let time_limit = Duration::try_from_secs_f64(args.time_limit).ok().filter(|limit| !limit.is_zero());
     let time_limit = time_limit.ok_or_else(|| Error::setting("--time-limit", "it must be above 0"))?;
-    let access = Access::new(args.host, args.allow_host)?;
+    let access = if args.no_token {
+        Access::without_token(args.host, args.allow_host)?
+    } else {
+        Access::with_token(args.allow_host)?
+    };
     let bind = |port| Server::bind(SocketAddr::new(args.host, port));
     let server = args.port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind);
     let server = server.map_err(|cause| {
@@ -33,6 +37,9 @@ pub fn run(args: Listen, served: impl FnOnce() -> Result<Served, Failure>, conso
             "other machines can reach this address, with the token; nothing is encrypted, so prefer an SSH tunnel"
                 .into(),
         );
+    }
+    if args.no_token {
+        console.warn("with no token, every user of this machine can read the graph".into());
     }
     console.note("open this address in a browser; Ctrl-C ends the server".into());
     writeln!(io::stdout(), "http://{shown}/{token}")?;

@@ -10,10 +10,9 @@ use kgask_core::control::{Stop, Stoppable};
 use kgask_core::examples::{Example, examples};
 use kgask_core::explore::{Connection, Description, Extent, Similar};
 use kgask_core::graph::{Directed, Graph, Match, Matched};
-use kgask_core::model::Schema;
+use kgask_core::model::{RelationTest, Schema};
 use kgask_core::present::AnswerTable;
 use kgask_core::query::{self, Outline};
-use kgask_core::rank::Metrics;
 use kgask_core::read::{EdgeRows, Frame, Input};
 use kgask_core::sheet::{Format, Sheet};
 use kgask_core::solve::{Answers, Request, ScoredTriple};
@@ -26,26 +25,26 @@ use super::routes::{Api, Reply};
 use super::served::Current;
 
 const QUERY_BYTES: usize = 1 << 15;
-const SEARCH_BYTES: usize = 500;
+pub(super) const SEARCH_BYTES: usize = 500;
 const TOP: usize = 1000;
 const PROOFS_IN_ALL: usize = 5000;
 const BEAM: usize = 1024;
-const ROWS: usize = 20_000;
+pub(super) const ROWS: usize = 20_000;
 const BACKGROUND: usize = 100_000;
 const ASSUMED: usize = 200;
 const SELECTED_ROWS: usize = 200_000;
 
-fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
+pub(super) fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
     if count > most { Err(Refusal::over_limit(what, most)) } else { Ok(()) }
 }
 
 /// A query, with the options of `kgask ask`.
 #[derive(Deserialize, JsonSchema)]
-struct Question {
+pub(super) struct Question {
     /// Its text, such as `?drug : treats(?drug, "asthma")`.
     query: String,
     #[serde(flatten)]
-    request: Request,
+    pub request: Request,
     /// All keys but the query, so that a misspelt option does not pass for its default.
     #[serde(flatten)]
     #[schemars(skip)]
@@ -53,7 +52,7 @@ struct Question {
 }
 
 impl Question {
-    fn checked(self, stop: Stop) -> Reply<(String, Request)> {
+    pub fn checked(self, stop: Stop) -> Reply<(String, Request)> {
         let Self { query, request, others } = self;
         let options = serde_json::json!(Request::default());
         if let Some(name) = others.keys().find(|name| options.get(name).is_none()) {
@@ -88,15 +87,19 @@ struct Apart {
 
 fn ask_apart(current: &Current, question: Question, stop: Stop) -> Reply<Apart> {
     let (query, request) = question.checked(stop)?;
-    let ([known, predicted], mut csv) = (current.model.ask_apart(&query, &request)?, Vec::new());
-    let table = AnswerTable::new([&known, &predicted]);
+    let [known, predicted] = current.model.ask_apart(&query, &request)?;
+    Ok(Apart { csv: csv(&known, &predicted), known, predicted })
+}
+
+pub(super) fn csv(known: &Answers, predicted: &Answers) -> String {
+    let (table, mut csv) = (AnswerTable::new([known, predicted]), Vec::new());
     let written = Sheet::new(&mut csv, Format::Csv, &table.headings()).and_then(|mut sheet| {
-        let lists = if known.totals.is_empty() { &[&predicted, &known][..] } else { &[&known] };
+        let lists = if known.totals.is_empty() { &[predicted, known][..] } else { &[known] };
         sheet.write(&(), || lists.iter().flat_map(|list| table.rows(list).expect("it has room for both")))?;
         sheet.finish()
     });
     written.expect("writing to memory does not fail");
-    Ok(Apart { known, predicted, csv: String::from_utf8_lossy(&csv).into() })
+    String::from_utf8_lossy(&csv).into()
 }
 
 /// A query with the values that it mentions.
@@ -141,25 +144,25 @@ fn translate(current: &Current, Statement { query, lists, parameters }: Statemen
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Subject {
+pub(super) struct Subject {
     /// Its id or name.
-    entity: String,
+    pub entity: String,
     /// The entries of each list: by default 5 in a description, and else 10.
-    top: Option<usize>,
+    pub top: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Ends {
+pub(super) struct Ends {
     /// The id or name of the entity to start from.
-    start: String,
+    pub start: String,
     /// That of the entity to reach.
-    end: String,
+    pub end: String,
     /// How many types of path to give; 10 by default.
-    top: Option<usize>,
+    pub top: Option<usize>,
 }
 
-fn extent(top: Option<usize>, usual: usize, stop: Stop) -> Reply<Extent> {
+pub(super) fn extent(top: Option<usize>, usual: usize, stop: Stop) -> Reply<Extent> {
     at_most(top.unwrap_or(usual), TOP, "entries").map(|()| Extent::new(top.unwrap_or(usual), stop))
 }
 
@@ -176,11 +179,11 @@ fn paths(current: &Current, Ends { start, end, top }: Ends, stop: Stop) -> Reply
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Why {
+pub(super) struct Why {
     /// The id or name of the entity to explain.
-    entity: String,
+    pub entity: String,
     #[serde(flatten)]
-    question: Question,
+    pub question: Question,
 }
 
 fn explain(current: &Current, Why { entity, question }: Why, stop: Stop) -> Reply<Answers> {
@@ -207,7 +210,7 @@ fn score(current: &Current, Triples { triples }: Triples, stop: Stop) -> Reply<S
 }
 
 /// The end of a relation at which an entity must fit.
-fn place(graph: &Graph, head_of: Option<String>, tail_of: Option<String>) -> Reply<Vec<Directed>> {
+pub(super) fn place(graph: &Graph, head_of: Option<String>, tail_of: Option<String>) -> Reply<Vec<Directed>> {
     let head = head_of.map(|name| graph.find_relation(&name).map(|id| id.backward()));
     let tail = tail_of.map(|name| graph.find_relation(&name).map(|id| id.forward()));
     Ok(head.into_iter().chain(tail).collect::<Result<_, _>>()?)
@@ -264,22 +267,34 @@ fn match_list(current: &Current, List { texts, head_of, tail_of }: List, _: Stop
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Text {
-    /// A query; for a completion, its text up to the cursor.
+pub(super) struct Text {
+    /// A query.
+    pub query: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Cursor {
+    /// A query's text up to the cursor.
     query: String,
+    /// The rest of it.
+    #[serde(default)]
+    after: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Completions {
     /// The byte at which the word that they replace starts.
     start: usize,
+    /// The byte at which it ends, which may be after the cursor.
+    end: usize,
     options: Vec<String>,
 }
 
-fn complete(current: &Current, Text { query }: Text, _: Stop) -> Reply<Completions> {
+fn complete(current: &Current, Cursor { query, after }: Cursor, _: Stop) -> Reply<Completions> {
     at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
     let (start, options) = query::complete(current.model.graph(), &query);
-    Ok(Completions { start, options })
+    Ok(Completions { start, end: query.len() + query::rest_of_word(&query[start..], &after), options })
 }
 
 fn outline(current: &Current, Text { query }: Text, _: Stop) -> Reply<Outline> {
@@ -288,7 +303,7 @@ fn outline(current: &Current, Text { query }: Text, _: Stop) -> Reply<Outline> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Nothing {}
+pub(super) struct Nothing {}
 
 #[derive(Serialize, JsonSchema)]
 struct About {
@@ -306,17 +321,18 @@ fn schema(Current { name, model, .. }: &Current, _: Nothing, _: Stop) -> Reply<A
 
 #[derive(Serialize, JsonSchema)]
 struct Accuracy {
-    /// For each relation that has validation edges. `count` is the number of ranks in the sample.
-    relations: BTreeMap<String, Metrics>,
+    /// For each relation that has validation edges.
+    relations: BTreeMap<String, RelationTest>,
 }
 
 fn accuracy(current: &Current, _: Nothing, stop: Stop) -> Reply<Accuracy> {
-    let relations = current.accuracy.get().cloned().map_or_else(|| current.model.accuracy(&Stoppable(stop)), Ok)?;
+    let relations =
+        current.accuracy.get().cloned().map_or_else(|| current.model.relation_tests(&Stoppable(stop)), Ok)?;
     Ok(Accuracy { relations: current.accuracy.get_or_init(|| relations).clone() })
 }
 
 pub fn router() -> Router<Arc<App>> {
-    let Api { router, document } = Api::default()
+    let Api { router, document } = super::page::add_routes(Api::default())
         .add(Method::POST, "/api/ask", "The best answers to a query, with their proofs", ask)
         .add(
             Method::POST,

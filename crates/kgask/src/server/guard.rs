@@ -37,8 +37,17 @@ pub struct Access {
 }
 
 impl Access {
-    /// Whatever other machines can reach gets a token: that of `KGASK_TOKEN`, or else a random one.
-    pub fn new(address: IpAddr, hosts: Vec<String>) -> Result<Self, Error> {
+    /// For every user of this machine, and for no other machine.
+    pub fn without_token(address: IpAddr, hosts: Vec<String>) -> Result<Self, Error> {
+        if !address.is_loopback() || !hosts.is_empty() {
+            let cause = "it is for loopback only; with --host or --allow-host, other machines could read the graph";
+            return Err(Error::setting("--no-token", cause));
+        }
+        Ok(Self { token: None, is_made_up: false, hosts })
+    }
+
+    /// For those who have the token: that of `KGASK_TOKEN`, or else a random one.
+    pub fn with_token(hosts: Vec<String>) -> Result<Self, Error> {
         let given = std::env::var_os(TOKEN_VARIABLE).map(|token| token.to_string_lossy().into_owned());
         if given.as_ref().is_some_and(|it| it.len() < SHORTEST_TOKEN || !it.bytes().all(|byte| byte.is_ascii_graphic()))
         {
@@ -47,7 +56,7 @@ impl Access {
                 format!("it needs at least {SHORTEST_TOKEN} ASCII characters, and no space"),
             ));
         }
-        if given.is_some() || address.is_loopback() && hosts.is_empty() {
+        if given.is_some() {
             return Ok(Self { token: given, is_made_up: false, hosts });
         }
         let mut random = [0_u8; 16];
@@ -97,7 +106,7 @@ impl Access {
         match &self.token {
             Some(token) if Sha256::digest(token) != Sha256::digest(brought) => Err(Refusal::new(
                 StatusCode::UNAUTHORIZED,
-                "this server needs its token, as `Authorization: Bearer TOKEN`",
+                "this server needs its token, as `Authorization: Bearer TOKEN`; it is KGASK_TOKEN, or else in the address that `kgask serve` printed",
             )),
             _ => Ok(()),
         }

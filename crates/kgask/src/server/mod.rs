@@ -4,6 +4,7 @@ mod api;
 mod failure;
 mod guard;
 mod openapi;
+mod page;
 mod routes;
 mod served;
 mod workers;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::body::to_bytes;
 use axum::extract::{Query, Request as HttpRequest, State};
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{Method, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, on};
 use axum::{Json, Router};
 use kgask_core::control::Stop;
@@ -19,6 +20,8 @@ use super::served::Current;
 use super::{App, PATIENCE};
 
 const BODY_BYTES: usize = 1 << 20;
+/// Says which model made a reply, so that a client never mixes the replies of two.
+const MODEL_HEADER: &str = "kgask-model";
 
 pub(super) type Reply<T> = Result<T, Refusal>;
 
@@ -57,6 +60,7 @@ impl Api {
                 .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the request's body did not come"))?
                 .map_err(|_| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "a request may have 1 MiB at most"))?;
             let current = app.served.current();
+            let version = HeaderValue::from_str(&current.version).expect("it has only digits and letters");
             let work = move |stop| {
                 let input = match head.method {
                     Method::POST => {
@@ -66,9 +70,9 @@ impl Api {
                 };
                 let output =
                     call(&current, input.map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?, stop)?;
-                Ok(axum::response::IntoResponse::into_response(Json(output)))
+                Ok(Json(output).into_response())
             };
-            app.workers.run(work).await
+            Ok(([(MODEL_HEADER, version)], app.workers.run(work).await))
         };
         let filter = if method == Method::POST { MethodFilter::POST } else { MethodFilter::GET };
         Self { router: self.router.route(path, on(filter, handle)), ..self }

@@ -1,33 +1,46 @@
 //! The model that is being served, which follows its file.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::{Duration, SystemTime};
 
 use kgask_core::control::Observer;
-use kgask_core::rank::Metrics;
+use kgask_core::model::RelationTest;
 use kgask_core::{Model, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) struct Current {
     pub name: String,
+    /// It differs between two models, and stays the same when a server is started again on the same file.
+    pub version: String,
     pub model: Model,
-    pub accuracy: OnceLock<BTreeMap<String, Metrics>>,
+    pub accuracy: OnceLock<BTreeMap<String, RelationTest>>,
+    /// Why the file that has since come in its place was not taken up.
+    problem: Mutex<Option<String>>,
 }
 
 #[derive(Clone)]
 pub struct Served(Arc<RwLock<Arc<Current>>>);
 
 impl Current {
-    fn new(name: String, model: Model) -> Arc<Self> {
+    fn new(name: String, model: Model, identity: impl Hash) -> Arc<Self> {
         model.graph().prepare_search();
-        Arc::new(Self { name, model, accuracy: OnceLock::new() })
+        let mut hasher = DefaultHasher::new();
+        (&name, identity).hash(&mut hasher);
+        let version = format!("{:016x}", hasher.finish());
+        Arc::new(Self { name, version, model, accuracy: OnceLock::new(), problem: Mutex::new(None) })
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        self.problem.lock().expect("nothing panics with it").clone()
     }
 
     fn load(path: &Path) -> Result<Arc<Self>> {
-        Ok(Self::new(path.file_stem().unwrap_or_default().to_string_lossy().into(), Model::load(path)?))
+        let (name, stamp) = (path.file_stem().unwrap_or_default().to_string_lossy().into(), stamp(path));
+        Ok(Self::new(name, Model::load(path)?, stamp))
     }
 }
 
@@ -37,7 +50,7 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 
 impl Served {
     pub fn of(name: &str, model: Model) -> Self {
-        Self(Arc::new(RwLock::new(Current::new(name.into(), model))))
+        Self(Arc::new(RwLock::new(Current::new(name.into(), model, SystemTime::now()))))
     }
 
     /// Takes up each new model that comes to `path`. Requests that are under way end on the old one.
@@ -57,7 +70,10 @@ impl Served {
                             *shared.0.write().expect("nothing panics with it") = current;
                             observer.note(format!("now serving the new {}", path.display()));
                         }
-                        Ok(Err(error)) => observer.warn(format!("still serving the old model: {error}")),
+                        Ok(Err(error)) => {
+                            *shared.current().problem.lock().expect("nothing panics with it") = Some(error.to_string());
+                            observer.warn(format!("still serving the old model: {error}"));
+                        }
                         Err(_) => seen = None,
                     }
                 }

@@ -8,6 +8,7 @@ mod statement;
 
 use std::collections::BTreeMap;
 
+pub(super) use self::cypher::parameters as cypher_parameters;
 use self::logic::Logic;
 use super::EntityLists;
 use crate::control::{Error, Result, counted, limits};

@@ -43,6 +43,31 @@ pub(super) fn translate(source: Source) -> Outcome<Translation> {
     translator.union(query)?.finish(source, Vec::new()).or_else(|construct| unsupported(statement.span, &construct))
 }
 
+/// One use of a `$name`.
+pub(in crate::query) struct Parameter {
+    pub name: String,
+    /// Whether it follows `IN`.
+    pub is_list: bool,
+}
+
+/// Those of a text, which need not be sound.
+pub(in crate::query) fn parameters(text: &str) -> Vec<Parameter> {
+    let (mut found, mut previous) = (Vec::new(), "");
+    for token in open_cypher::lex(text).tokens {
+        if matches!(token.kind, TokenKind::Whitespace | TokenKind::LineComment | TokenKind::BlockComment) {
+            continue;
+        }
+        if let Some(rest) = text.get(token.span.start..).and_then(|rest| rest.strip_prefix('$')) {
+            let name: String = rest.chars().take_while(|&letter| letter.is_alphanumeric() || letter == '_').collect();
+            if !name.is_empty() {
+                found.push(Parameter { name, is_list: previous.eq_ignore_ascii_case("in") });
+            }
+        }
+        previous = text.get(token.span.start..token.span.end).unwrap_or_default();
+    }
+    found
+}
+
 fn check_size(text: &str) -> Outcome<()> {
     use TokenKind::*;
     let mut size = Size::default();
