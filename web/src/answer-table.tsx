@@ -45,8 +45,8 @@ export function AnswerTable({ list, chosenKey, explained, onChoose }: Props) {
                   onClick={(event) => event.target instanceof HTMLAnchorElement || onChoose(row.key)}>
                   <td class="number">{row.rank}</td>
                   <th>
-                    <button class="plain" title={row.key} tabIndex={row === tabStop ? 0 : -1} aria-pressed={row.key === chosenKey}>{row.cells[0] || "–"}</button>
-                    {row.tag && <> <span class="tag">{row.tag}</span></>} {naming_columns === 1 && <SourceLink id={row.key} tabIndex={-1} />}
+                    <button class="plain" title={row.id} tabIndex={row === tabStop ? 0 : -1} aria-pressed={row.key === chosenKey}>{row.cells[0] || "–"}</button>
+                    {row.tag && <> <span class="tag">{row.tag}</span></>} {naming_columns === 1 && <SourceLink id={row.id} tabIndex={-1} />}
                   </th>
                   {row.cells.map((cell, at) => at > 0 && (
                     <td class={sort(at)}>
@@ -60,8 +60,8 @@ export function AnswerTable({ list, chosenKey, explained, onChoose }: Props) {
           </table>
         </div>
       )}
-      {list.remarks.map(({ text, without_hub }) => (
-        <p class={headings.length ? "note" : undefined}>{text} {without_hub && <button onClick={() => go(askingText(without_hub))}>Leave it out</button>}</p>
+      {list.remarks.map(({ text, is_caution, without_hub }) => (
+        <p class={is_caution ? "warning" : headings.length ? "note" : undefined}>{text} {without_hub && <button onClick={() => go(askingText(without_hub))}>Leave it out</button>}</p>
       ))}
     </>
   );

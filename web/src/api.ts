@@ -23,8 +23,8 @@ export interface StepView { edge: EdgeView; is_forward: boolean }
 export interface ReasonView { claim: string; has_weight: boolean; paths: StepView[][] }
 export interface ProofView { text: string; edge?: EdgeView; parts: ProofView[]; fails: boolean }
 export interface GroundsView { subjects: SubjectView[]; verdict: string; members: MemberView[]; proofs: ProofView[] }
-export interface AnswerView { key: string; rank: number; known: boolean; cells: string[]; score?: number; tag?: string; grounds?: GroundsView }
-export interface Remark { text: string; without_hub?: string }
+export interface AnswerView { key: string; id: string; rank: number; known: boolean; cells: string[]; score?: number; tag?: string; grounds?: GroundsView }
+export interface Remark { text: string; is_caution: boolean; without_hub?: string }
 export interface ListView { title: string; subtitle: string; known: boolean; headings: string[]; naming_columns: number; rows: AnswerView[]; remarks: Remark[] }
 export interface Results { lists: ListView[]; has_more: boolean; can_explain: boolean; warnings: string[]; with_narrower_terms?: string }
 export interface Explanation { answer: AnswerView; warnings: string[] }

@@ -3,7 +3,7 @@
 import type { Point } from "@dagrejs/dagre";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { savePng, saveSvg } from "./files";
-import { type Diagram, FAMILY, type Font, type Layout, layOut, type Look, type PlacedArrow, type PlacedBox, SMALL, TITLE, wrapped } from "./layout";
+import { type Diagram, FAMILY, type Font, HEAD, type Layout, layOut, type Look, type PlacedArrow, type PlacedBox, SMALL, TITLE, wrapped } from "./layout";
 
 /** Smaller letters cannot be read, so a wider drawing scrolls. */
 const SMALLEST_SCALE = 0.9;
@@ -11,13 +11,13 @@ const NARROWEST = 280;
 const MARGIN = 10;
 const KEY_SAMPLE = 30;
 
-/** The first of the versions that fits the width, or else the last. */
+/** The first of the versions that fits the width, or else the last with shorter lines of text. */
 function fitting(versions: Diagram[], room: number): Layout {
-  for (const version of versions.slice(0, -1)) {
+  for (const version of versions) {
     const layout = layOut(version);
     if (SMALLEST_SCALE * layout.width <= room) return layout;
   }
-  return layOut(versions.at(-1)!);
+  return layOut(versions.at(-1)!, true);
 }
 
 /** `versions` go from the fullest to the barest. */
@@ -104,7 +104,6 @@ function curve(points: Point[]): string {
 }
 
 function ArrowLine({ arrow: { look, hasHead }, points }: PlacedArrow) {
-  const HEAD = 8;
   const end = points.at(-1)!;
   const back = Math.sign(points.at(-2)!.y - end.y) * HEAD;
   const line = hasHead ? [...points.slice(0, -1), { x: end.x, y: end.y + back }] : points;

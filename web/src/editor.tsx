@@ -39,7 +39,7 @@ export function Editor({ text, error, onChange }: Props) {
   const [from, to] = error?.span?.map((byte) => indexAtByte(text, byte)) ?? [text.length, text.length];
   return (
     <div class="editor">
-      <label for="query">The same as text</label>
+      <label for="query">The same as text, where Cypher and SPARQL work too</label>
       <div class="field">
         {/* This copy gives the field its height, and shows the mark through it. */}
         <div class="backdrop" aria-hidden="true">
@@ -47,7 +47,7 @@ export function Editor({ text, error, onChange }: Props) {
           {error?.span && <mark>{text.slice(from, to)}</mark>}
           {text.slice(to)}{"\n"}
         </div>
-        <textarea {...suggestions.field} id="query" ref={area} value={text} autocapitalize="off" placeholder='?x : relation(?x, "name"), or Cypher or SPARQL'
+        <textarea {...suggestions.field} id="query" ref={area} value={text} autocapitalize="off" placeholder='?x : relation(?x, "name")'
           aria-invalid={!!error?.span} aria-describedby="fault" onInput={(event) => onInput(event.currentTarget)}
           onClick={() => setTyped("")} onKeyUp={(event) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(event.key) && setTyped("")} />
         {suggestions.list}

@@ -10,6 +10,8 @@ export interface Arrow { from: string; to: string; label: string[]; look: Look; 
 export interface Diagram {
   boxes: Box[];
   arrows: Arrow[];
+  /** The id of a box that lies below all others. */
+  bottom?: string;
   /** What it leaves out. */
   caption?: string;
 }
@@ -18,8 +20,12 @@ export interface Font { size: number; weight: number; lineHeight: number }
 export const FAMILY = "system-ui, sans-serif";
 export const TITLE: Font = { size: 13, weight: 600, lineHeight: 16 };
 export const SMALL: Font = { size: 11, weight: 400, lineHeight: 14 };
-const BOX_TEXT_WIDTH = 136;
-const LABEL_WIDTH = 104;
+/** The length of an arrow's head. */
+export const HEAD = 8;
+/** The widths at which the texts of boxes and of labels wrap. */
+const ROOMY = { box: 136, label: 104 };
+const TIGHT = { box: 84, label: 76 };
+const WIDEST_WORD = 220;
 
 /** A rectangle by its middle. */
 export interface Frame extends Point { width: number; height: number }
@@ -35,50 +41,57 @@ function widthOf(lines: string[], { size, weight }: Font): number {
   return Math.max(0, ...lines.map((line) => ruler.measureText(line).width));
 }
 
-/** The whole text in lines of at most this width. They break after a space or a hyphen, or else within a word. */
+/** The whole text in lines of at most this width. They break after a space or a hyphen, and within a word only if that is far too wide. */
 export function wrapped(text: string, font: Font, most: number): string[] {
-  const fits = (line: string) => widthOf([line.trimEnd()], font) <= most;
-  const pieces = text.split(/(?<=[\s\-/])/).flatMap((word) => (fits(word) ? [word] : [...word]));
+  const fits = (line: string, room = most) => widthOf([line.trimEnd()], font) <= room;
+  const pieces = text.split(/(?<=[\s\-/])/).flatMap((word) => (fits(word, Math.max(most, WIDEST_WORD)) ? [word] : [...word]));
   const lines = [""];
   for (const piece of pieces) {
-    if (fits(lines.at(-1) + piece)) lines[lines.length - 1] += piece;
+    if (!lines[0] || fits(lines.at(-1) + piece)) lines[lines.length - 1] += piece;
     else lines.push(piece);
   }
   return lines;
 }
 
+/** A note that is too wide breaks between its parts. */
+function noteLines(note: string, most: number): string[] {
+  return widthOf([note], SMALL) <= most ? [note] : note.split(" · ").flatMap((part) => wrapped(part, SMALL, most));
+}
+
 /** For each box, its place in a search from the first one outward. Arrows are laid out from earlier to later. */
-function outwardOrder({ boxes, arrows }: Diagram): string[] {
+function outwardOrder({ boxes, arrows, bottom }: Diagram): string[] {
   const order: string[] = [];
   for (const { id } of boxes) {
-    const reached = new Set(order.includes(id) ? [] : [id]);
+    const reached = new Set(order.includes(id) || id === bottom ? [] : [id]);
     // A set's loop also visits what is added during it.
     for (const here of reached) {
       for (const { from, to } of arrows) {
-        if (from === here || to === here) reached.add(from === here ? to : from);
+        const other = from === here ? to : from;
+        if ((from === here || to === here) && other !== bottom) reached.add(other);
       }
     }
     order.push(...reached);
   }
-  return order;
+  return bottom === undefined ? order : [...order, bottom];
 }
 
-export function layOut(diagram: Diagram): Layout {
+export function layOut(diagram: Diagram, isTight = false): Layout {
+  const widths = isTight ? TIGHT : ROOMY;
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 44, marginx: 10, marginy: 10 });
+  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 64, marginx: 10, marginy: 10 });
   const order = outwardOrder(diagram);
   // Ids are the user's text, so the nodes go by number.
   const node = (id: string) => `box ${order.indexOf(id)}`;
 
   const boxes = diagram.boxes.map((box) => {
-    const [title, note] = [wrapped(box.title, TITLE, BOX_TEXT_WIDTH), wrapped(box.note, SMALL, BOX_TEXT_WIDTH)];
+    const [title, note] = [wrapped(box.title, TITLE, widths.box), noteLines(box.note, widths.box)];
     const width = Math.max(widthOf(title, TITLE), widthOf(note, SMALL)) + 16;
     const frame = { x: 0, y: 0, width, height: title.length * TITLE.lineHeight + note.length * SMALL.lineHeight + 12 };
     graph.setNode(node(box.id), frame);
     return { box, frame, title, note };
   });
   const labelled = diagram.arrows.map((arrow, at) => {
-    const lines = arrow.label.flatMap((text) => wrapped(text, SMALL, LABEL_WIDTH));
+    const lines = arrow.label.flatMap((text) => wrapped(text, SMALL, widths.label));
     const frame = { x: 0, y: 0, width: widthOf(lines, SMALL) + 8, height: lines.length * SMALL.lineHeight + 4, labelpos: "c" as const, points: [] as Point[] };
     const isUpward = order.indexOf(arrow.from) > order.indexOf(arrow.to);
     const [upper, lower] = isUpward ? [arrow.to, arrow.from] : [arrow.from, arrow.to];
@@ -94,30 +107,27 @@ export function layOut(diagram: Diagram): Layout {
   layout(graph);
 
   const frameOf = (id: string) => boxes.find(({ box }) => box.id === id)!.frame;
+  const frames = [...boxes, ...labelled].map(({ frame }) => frame);
   const arrows = labelled.map(({ arrow, frame, lines, isUpward, upper, lower }, at) => {
-    const points = upper === lower
-      ? loop(frameOf(upper), graph.edge(node(upper), `loop ${at}`).points!, frame)
-      : route(frameOf(upper), frame.points.slice(1, -1), frame, frameOf(lower));
+    const isLoop = upper === lower;
+    const between = (isLoop ? graph.edge(node(upper), `loop ${at}`).points! : frame.points).slice(1, -1);
+    const down = route(frameOf(upper), between, isLoop ? frame : frameOf(lower), frames);
+    const shifted = (by: number) => down.map(({ x, y }) => ({ x: x + by, y }));
+    const points = isLoop ? [...shifted(-4), ...shifted(4).reverse()] : down;
     return { arrow, frame, lines, points: isUpward ? points.reverse() : points };
   });
   const { width, height } = graph.graph();
   return { boxes, arrows, width: width!, height: height!, caption: diagram.caption };
 }
 
-/** A place on the box's top (-1) or bottom (1) side. Arrows that go different ways get different places. */
-function port(box: Frame, side: number, toward: Point): Point {
-  const reach = box.width / 2 - 10;
-  return { x: box.x + reach * Math.tanh((toward.x - box.x) / 160), y: box.y + side * (box.height / 2 + 1) };
-}
-
-/** It runs straight down through its label, so that the label cannot be taken for another arrow's. */
-function route(upper: Frame, between: Point[], label: Frame, lower: Frame): Point[] {
-  const through = between.flatMap((point) => (point.y === label.y ? [-1, 1].map((side) => ({ x: label.x, y: label.y + (side * label.height) / 2 })) : [point]));
-  return [port(upper, 1, through[0]!), ...through, port(lower, -1, through.at(-1)!)];
-}
-
-function loop(box: Frame, line: Point[], label: Frame): Point[] {
-  const down = [port(box, 1, label), ...line.slice(1, -1), { x: label.x, y: label.y - label.height / 2 }];
-  const shifted = (by: number) => down.map(({ x, y }) => ({ x: x + by, y }));
-  return [...shifted(-5), ...shifted(5).reverse()];
+/** The way down from one frame to another. It moves sideways only between the rows of frames, so it crosses no label but its own. */
+function route(upper: Frame, between: Point[], lower: Frame, frames: Frame[]): Point[] {
+  const halfRow = (y: number) => Math.max(0, ...frames.filter((frame) => frame.y === y).map((frame) => frame.height / 2));
+  const through = between.flatMap(({ x, y }) => [{ x, y: y - halfRow(y) }, { x, y: y + halfRow(y) }]);
+  // `side` is 1 for a frame's bottom and -1 for its top. Arrows that go different ways get different places on it.
+  function port(frame: Frame, side: number, toward: Point): Point[] {
+    const x = frame.x + (frame.width / 2 - 10) * Math.tanh((toward.x - frame.x) / 160);
+    return [{ x, y: frame.y + side * (frame.height / 2 + 1) }, { x, y: frame.y + side * (halfRow(frame.y) + HEAD + 2) }];
+  }
+  return [...port(upper, 1, through[0]!), ...through, ...port(lower, -1, through.at(-1)!).reverse()];
 }

@@ -20,21 +20,21 @@ interface Props {
 /** What the user did with the text. It takes effect once the server has said what this very text names. */
 type Act = "enter" | "leave" | "paste";
 
-let isPointerDown = false;
-addEventListener("pointerdown", () => (isPointerDown = true), true);
-for (const type of ["click", "pointercancel", "keydown"]) addEventListener(type, () => (isPointerDown = false), true);
+let isMouseDown = false;
+addEventListener("mousedown", () => (isMouseDown = true), true);
+for (const type of ["mouseup", "keydown"]) addEventListener(type, () => (isMouseDown = false), true);
 
-/** Taking a name moves what is beside it, so a click that has begun must land first. A menu opens with no click. */
-function afterClickLands(then: () => void): void {
+/** Taking a name moves what is beside it, so a click that has begun must find its target first. A menu hides the release. */
+function afterRelease(then: () => void): void {
   const LONGEST_PRESS = 1000;
-  if (!isPointerDown) return then();
+  if (!isMouseDown) return then();
   function run() {
     clearTimeout(timer);
-    removeEventListener("click", run, true);
+    removeEventListener("mouseup", run, true);
     then();
   }
   const timer = setTimeout(run, LONGEST_PRESS);
-  addEventListener("click", run, true);
+  addEventListener("mouseup", run, true);
 }
 
 export function NameField({ label, placeholder, place, allowsNew, onChoose, onList }: Props) {
@@ -62,12 +62,12 @@ export function NameField({ label, placeholder, place, allowsNew, onChoose, onLi
     // Unless one was picked with the arrow keys, the suggestions that are showing may be for fewer letters.
     if (event.key !== "Enter" || event.isComposing || suggestions.isPicked) return suggestions.field.onKeyDown(event);
     if (found.error) found.retry();
-    setInput({ text, act: "enter" });
+    setInput((old) => ({ ...old, act: "enter" }));
   }
   function onBlur() {
     suggestions.field.onBlur();
     // Going to another window is no choice.
-    if (document.hasFocus()) afterClickLands(() => setInput((old) => ({ ...old, act: old.act === "enter" ? "enter" : "leave" })));
+    if (document.hasFocus()) afterRelease(() => setInput((old) => ({ ...old, act: old.act === "enter" ? "enter" : "leave" })));
   }
   // A field of one line would run the lines together.
   function onPaste(event: ClipboardEvent) {

@@ -20,7 +20,7 @@ function lookOf({ basis, is_against }: EdgeView, isReason: boolean): Look {
   return isReason && basis === "known" ? LOOKS.reason : LOOKS[basis];
 }
 
-/** An edge that is among the `reasons` too is drawn once, as one of the `edges`. */
+/** The first of the main entities lies at the top, and a second at the bottom. An edge that is among the `reasons` too is drawn once, as one of the `edges`. */
 function diagram(mainIds: string[], edges: EdgeView[], reasons: EdgeView[], caption?: string): Diagram {
   const [boxes, arrows] = [new Map<string, Box>(), new Map<string, Arrow>()];
   for (const [at, edge] of [...edges, ...reasons].entries()) {
@@ -30,7 +30,7 @@ function diagram(mainIds: string[], edges: EdgeView[], reasons: EdgeView[], capt
     if (!arrows.has(key)) arrows.set(key, { from: edge.head.id, to: edge.tail.id, label, look: lookOf(edge, at >= edges.length), hasHead: true });
   }
   const isTop = (box: Box) => Number(box.id === mainIds[0]);
-  return { boxes: [...boxes.values()].sort((a, b) => isTop(b) - isTop(a)), arrows: [...arrows.values()], caption };
+  return { boxes: [...boxes.values()].sort((a, b) => isTop(b) - isTop(a)), arrows: [...arrows.values()], bottom: mainIds[1], caption };
 }
 
 const edgesOf = ({ edge, parts }: ProofView): EdgeView[] => (edge ? [edge] : parts.flatMap(edgesOf));

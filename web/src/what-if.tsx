@@ -41,13 +41,13 @@ export function WhatIf() {
         <div class="row">
           {head
             ? <Chip name={head.name} onRemove={() => choose({ tail })} />
-            : <NameField label="Head of an assumed edge" placeholder="a name, or a new one" place={{ head_of: relation }} allowsNew onChoose={(head) => choose({ head, tail })} />}
+            : <NameField label="Head of an assumed edge" placeholder="old or new name" place={{ head_of: relation }} allowsNew onChoose={(head) => choose({ head, tail })} />}
           <select class="way" aria-label="Relation of an assumed edge" value={relation} onChange={(event) => setRelation(event.currentTarget.value)}>
             {model.relations.map(({ name, head }) => <option value={name}>{head.caption}: {head.way}</option>)}
           </select>
           {tail
             ? <Chip name={tail.name} onRemove={() => choose({ head })} />
-            : <NameField label="Tail of an assumed edge" placeholder="a name, or a new one" place={{ tail_of: relation }} allowsNew onChoose={(tail) => choose({ head, tail })} />}
+            : <NameField label="Tail of an assumed edge" placeholder="old or new name" place={{ tail_of: relation }} allowsNew onChoose={(tail) => choose({ head, tail })} />}
         </div>
       </Unfolding>
     </div>

@@ -82,9 +82,9 @@ def test_every_route_keeps_to_the_openapi_document(address, model_file):
     assert replies.keys() == document["paths"].keys()
     assert replies["/api/ask"] == model.ask(QUERY, top=3, novel=True, proofs=2, t_norm="godel").to_dict()
     assert replies["/api/select"]["rows"] == [["CFTR"]]
-    assert replies["/api/describe"] == model.describe("imatinib").to_dict()
-    assert replies["/api/similar"] == model.similar("imatinib", top=2).to_dict()
-    assert replies["/api/paths"] == model.paths("tofacitinib", "psoriasis").to_dict()
+    assert replies["/api/describe"] == dict(model.describe("imatinib"))
+    assert replies["/api/similar"] == dict(model.similar("imatinib", top=2))
+    assert replies["/api/paths"] == dict(model.paths("tofacitinib", "psoriasis"))
     assert [row["known"] for row in replies["/api/score"]["scores"]] == [True, None]
     assert replies["/api/search"]["matches"][0]["name"] == "imatinib"
 

@@ -98,7 +98,7 @@ def test_a_list_is_tested_for_enrichment(firefox, address):
     firefox.last('[aria-label="The list hits"]').send_keys("JAK1, JAK2,,JAK3\nTNF")
     firefox.sees(".list", "4 of 4 entries matched")
     firefox.last(".extra input[type=checkbox]").click()
-    firefox.sees('table[aria-label="Enrichment on known edges"]', "JAK")
+    firefox.sees('table[aria-label="Enrichment on known edges"]', "cytokine")
 
 
 def test_an_entity_a_connection_and_the_model_are_shown(firefox, address):

@@ -171,7 +171,8 @@ def test_a_saved_picture_is_light_and_has_whole_names_and_a_key(page, awkward):
 # For each label: its frame, and the numbers of the edges that pass through that.
 CROSSINGS = """svg => [...svg.querySelectorAll(".label rect")].map(label => {
     const { x, y, width, height } = label.getBBox();
-    const crosses = edge => Array.from({ length: 400 }, (_, at) => edge.getPointAtLength(at * edge.getTotalLength() / 400))
+    const crosses = edge => Array.from({ length: 400 }, (_, at) => at / 400)
+        .map(share => edge.getPointAtLength(share * edge.getTotalLength()))
         .some(point => x < point.x && point.x < x + width && y < point.y && point.y < y + height);
     const edges = [...svg.querySelectorAll(".edge")].flatMap((edge, at) => crosses(edge) ? [at] : []);
     return { x, y, width, height, edges };

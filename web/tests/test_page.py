@@ -118,7 +118,7 @@ def test_a_pasted_list_shows_what_is_not_matched_and_travels_in_the_link(page, a
     page.get_by_label("The list").fill("Tezacaftor\r\nimatinib\nno such drug\nasthma\n")
     expect(page.get_by_text("2 of 4 entries matched")).to_be_visible()
     expect(page.get_by_role("list", name="Not matched")).to_contain_text(
-        re.compile("no such drug.*asthma: it is of kind Disease")
+        re.compile("asthma: it is of kind Disease.*no such drug")
     )
     predicted(page).filter(has_text="imatinib").click()
 
@@ -235,13 +235,13 @@ def test_a_name_in_a_proof_leads_to_its_entity_and_on_to_a_connection(page, addr
     expect(page.get_by_role("group", name="targets → Protein")).to_contain_text(
         re.compile("1 known.*known CFTR.*predicted")
     )
-    likest = model.similar("ivacaftor").to_dict()["similar"][0]["name"]
+    likest = model.similar("ivacaftor")["similar"][0]["name"]
     expect(page.get_by_role("region", name="Most like it").get_by_role("link").first).to_have_text(likest)
 
     choose(page.get_by_label("Connect to"), "cystic fibrosis")
     connection = page.get_by_role("region", name="Connection")
     expect(connection).to_contain_text(
-        f"{model.paths('ivacaftor', 'cystic fibrosis').to_dict()['path_count']} paths of"
+        f"{model.paths('ivacaftor', 'cystic fibrosis')['path_count']} paths of"
     )
     expect(connection).to_contain_text("ivacaftor –targets→ CFTR –associated with→ cystic fibrosis")
     expect(page.get_by_role("img", name="connection")).to_contain_text("CFTR")
@@ -271,6 +271,12 @@ def test_a_pasted_list_is_ranked_by_enrichment_against_a_background(page, addres
     expect(evidence(page).get_by_label("Members")).to_contain_text("JAK1")
     assert b",overlap,expected,size,p,q," in downloaded(page, "Export as CSV")
 
+    # The same pathway has another test with the predicted edges.
+    other = page.get_by_role("table", name="Enrichment with predicted edges").get_by_role("row").last
+    other.click()
+    expect(page.locator("tr.chosen")).to_have_count(1)
+    expect(evidence(page)).to_contain_text(f"p {other.get_by_role('cell').nth(3).inner_text()},")
+
     page.get_by_text("Background", exact=True).click()
     page.get_by_label("The background").fill(" ".join([*hits, "EGFR", "ABL1"]))
     expect(page.get_by_text("4 members in a background of 6").first).to_be_visible()
@@ -298,7 +304,7 @@ def test_cypher_takes_its_parameters_and_sparql_goes_on_in_the_builder(page, add
     page.get_by_text("How kgask reads it").click()
     button(page, "Go on from this").click()
     expect(page.locator(".chip")).to_contain_text("asthma")
-    expect(known(page).filter(has_text="salbutamol")).to_have_count(1)
+    expect(known(page).filter(has_text="albuterol")).to_have_count(1)
 
 
 def test_a_new_compound_is_asked_about_through_assumed_edges(page, address):

@@ -136,7 +136,7 @@ def test_a_stalled_request_says_so_and_can_be_made_again(page, address):
     expect(page.get_by_text("has not answered yet")).to_be_visible()
     expect(page.get_by_text("Known answers")).to_be_hidden()
     button(page, "Try again").click()
-    expect(known(page).filter(has_text="salbutamol")).to_have_count(1)
+    expect(known(page).filter(has_text="albuterol")).to_have_count(1)
 
 
 def test_a_restart_with_a_new_token_asks_for_that_and_keeps_the_question(page, serve, model_file):

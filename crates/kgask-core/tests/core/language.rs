@@ -87,7 +87,10 @@ fn a_solver_says_why_it_cannot_take_a_query() {
 fn a_condition_is_added_outside_an_or_and_never_after_a_limit() {
     let with = |query| kgask_core::query::with_condition(PHARMACOLOGY.graph(), query, "?d != ?e");
     assert_eq!(with("?d : treats(?d, ?e) ").unwrap(), "?d : treats(?d, ?e), ?d != ?e");
-    assert_eq!(with("?d:treats(?d, ?e) or causes(?d, ?e)").unwrap(), "?d: (treats(?d, ?e) or causes(?d, ?e)), ?d != ?e");
+    assert_eq!(
+        with("?d:treats(?d, ?e) or causes(?d, ?e)").unwrap(),
+        "?d: (treats(?d, ?e) or causes(?d, ?e)), ?d != ?e"
+    );
     assert_eq!(with("?d : treats(?d, ?e) limit 3"), None);
     assert_eq!(with("MATCH (d)-[:treats]->(e) RETURN d"), None);
 }
@@ -95,7 +98,10 @@ fn a_condition_is_added_outside_an_or_and_never_after_a_limit() {
 #[test]
 fn a_pasted_list_is_parted_between_names_and_not_within_them() {
     let entries = |pasted| PHARMACOLOGY.graph().entries_of(pasted);
-    assert_eq!(entries("JAK1,,jak2;\r\n\"cystic fibrosis\"\tJAK1, no such é,"), ["JAK1", "jak2", "cystic fibrosis", "no such é"]);
+    assert_eq!(
+        entries("JAK1,,jak2;\r\n\"cystic fibrosis\"\tJAK1, no such é,"),
+        ["JAK1", "jak2", "cystic fibrosis", "no such é"]
+    );
     assert_eq!(entries("JAK1 JAK2 JAK3 JAK9"), ["JAK1", "JAK2", "JAK3", "JAK9"]);
     assert_eq!(entries("severe asthma"), ["severe asthma"]);
 }

@@ -9,7 +9,7 @@ use kgask_core::explore::Extent;
 use kgask_core::graph::Graph;
 use kgask_core::present::view::{AnswerView, ConnectionView, DescriptionView, ListView, NameView, Viewer, Vocabulary};
 use kgask_core::query::translate;
-use kgask_core::solve::{Answers, Request};
+use kgask_core::solve::{Answers, Filter, Request};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,8 @@ use super::served::Current;
 
 /// For the known answers, and again for the predicted ones.
 const EXPORTED_ROWS: usize = 50_000;
+/// Nearly every pair of entities is predicted with some tiny score, and each takes a search of its own.
+const EXPORTED_PREDICTED_TUPLES: usize = 2000;
 const SUGGESTIONS: usize = 10;
 
 #[derive(Serialize, JsonSchema)]
@@ -87,10 +89,12 @@ struct Results {
 fn answers(current: &Current, question: Question, stop: Stop) -> Reply<Results> {
     let graph = current.model.graph();
     let (query, request) = read(graph, question, stop)?;
-    let both @ [known, _] = &current.model.ask_apart(&query, &request)?;
+    let both @ [known, predicted] = &current.model.ask_apart(&query, &request)?;
+    let is_full = |list: &Answers| Some(list.answers.len()) == request.top;
+    let has_more_known = is_full(known) && (known.test.is_some() || known.known_count > known.answers.len());
     let lists = Viewer(graph).lists(&query, both, !request.assume.is_empty());
     Ok(Results {
-        has_more: lists.iter().any(|list| Some(list.rows().len()) == request.top),
+        has_more: has_more_known || is_full(predicted),
         lists,
         can_explain: known.columns.is_empty() && known.test.is_none(),
         warnings: distinct_warnings(both),
@@ -125,7 +129,11 @@ struct Export {
 fn export(current: &Current, question: Question, stop: Stop) -> Reply<Export> {
     let (query, request) = read(current.model.graph(), question, stop)?;
     let request = Request { top: Some(Request::ALL), most_rows: EXPORTED_ROWS, proofs: 1, ..request };
-    let both @ [known, predicted] = &current.model.ask_apart(&query, &request)?;
+    let known = current.model.ask(&query, &Request { filter: Filter::Known, ..request.clone() })?;
+    let has_tuples = known.columns.iter().any(|column| column.value.is_some_and(|place| place > 0));
+    let most_rows = if has_tuples { EXPORTED_PREDICTED_TUPLES } else { EXPORTED_ROWS };
+    let predicted = current.model.ask(&query, &Request { filter: Filter::Novel, most_rows, ..request })?;
+    let both @ [known, predicted] = &[known, predicted];
     let summary = if !known.totals.is_empty() {
         "The file holds the counts.".into()
     } else if known.test.is_some() {

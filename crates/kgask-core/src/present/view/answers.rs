@@ -34,6 +34,8 @@ pub struct ListView {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Remark {
     text: String,
+    /// Whether it is a reason to distrust the list.
+    is_caution: bool,
     /// The query without the hub that the text is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     without_hub: Option<String>,
@@ -42,8 +44,10 @@ pub struct Remark {
 /// One answer.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnswerView {
-    /// What tells it from the others: the id of each of its entities, with tabs between.
+    /// What tells it from the other answers of both lists. Where any entity can be explained, it is the id.
     key: String,
+    /// That of its first entity.
+    id: String,
     /// Among the known answers, or among the others; 0 if it is no answer.
     rank: usize,
     known: bool,
@@ -86,13 +90,6 @@ impl From<&Member> for MemberView {
     }
 }
 
-impl ListView {
-    /// The answers that it holds.
-    pub fn rows(&self) -> &[AnswerView] {
-        &self.rows
-    }
-}
-
 impl Viewer<'_> {
     /// The lists of [`crate::Model::ask_apart`] in the order to show them. `assumes` says whether edges were assumed.
     pub fn lists(self, query: &str, [known, predicted]: &[Answers; 2], assumes: bool) -> Vec<ListView> {
@@ -100,13 +97,20 @@ impl Viewer<'_> {
         let mut first = self.list(query, Filter::Known, known);
         let mut second = self.list(query, Filter::Novel, predicted);
         if !known.totals.is_empty() {
-            let remarks = show_totals(known).into_iter().map(|text| Remark { text, without_hub: None }).collect();
+            let remarks = show_totals(known)
+                .into_iter()
+                .map(|text| Remark { text, is_caution: false, without_hub: None })
+                .collect();
             let subtitle = format!("of the answers that follow from {graph}");
             return vec![ListView { title: "Counts".into(), subtitle, headings: Vec::new(), remarks, ..first }];
         }
         if known.test.is_some() {
             second.title = "Enrichment with predicted edges".into();
             second.subtitle = "without what is significant on known ones".into();
+            // An entity can be in both lists, with another test in each.
+            for row in &mut second.rows {
+                row.key += "\tpredicted";
+            }
             return vec![first, second];
         }
         let (shown, all) = (known.answers.len(), grouped(known.known_count));
@@ -131,10 +135,16 @@ impl Viewer<'_> {
         };
         headings.extend(numbers.iter().map(|heading| heading.to_string()));
 
-        let mut remarks: Vec<Remark> =
-            general_remarks(result).into_iter().map(|text| Remark { text, without_hub: None }).collect();
+        let mut remarks: Vec<Remark> = general_remarks(result)
+            .into_iter()
+            .map(|text| Remark { is_caution: result.caution.as_ref() == Some(&text), text, without_hub: None })
+            .collect();
         for hub in &result.hubs {
-            remarks.push(Remark { text: show_hub(hub), without_hub: with_condition(self.0, query, &hub.exclude) });
+            remarks.push(Remark {
+                text: show_hub(hub),
+                is_caution: false,
+                without_hub: with_condition(self.0, query, &hub.exclude),
+            });
         }
         let has_grounds = !result.columns.is_empty() || result.test.is_some();
         let rows = result.answers.iter().map(|answer| self.answer(answer, &result.columns, has_grounds)).collect();
@@ -168,6 +178,7 @@ impl Viewer<'_> {
         };
         AnswerView {
             key: entities.iter().map(|entity| entity.id.as_str()).collect::<Vec<_>>().join("\t"),
+            id: answer.entity.id.clone(),
             rank: answer.rank,
             known: answer.known,
             cells: cells(answer, columns),

@@ -89,8 +89,8 @@ impl Viewer<'_> {
         match proof {
             Proof::Edge(edge) => view.edge = Some(EdgeView { is_against, ..self.edge(edge) }),
             Proof::Fact { text, score } => view.text = format!("{text}: {}", if *score == 1.0 { "yes" } else { "no" }),
-            Proof::And { .. } => view.text = format!("all of these ({score})"),
-            Proof::Or { .. } => view.text = format!("any of these ({score})"),
+            Proof::And { .. } => view.text = format!("all of these, with a score of {score}"),
+            Proof::Or { .. } => view.text = format!("any of these, with a score of {score}"),
             Proof::Not { children, note, .. } if let [Proof::Edge(edge)] = &children[..] => {
                 view.text = note.clone().unwrap_or_default();
                 view.edge = Some(self.negated(edge, !is_against));
@@ -147,8 +147,10 @@ impl Viewer<'_> {
             });
         }
         for reason in &grounds.reasons {
+            // A claim with no clause points to its paths, which a page folds away.
+            let pattern = if reason.clause.is_none() { format!(": {}", reason.pattern) } else { String::new() };
             views.push(ReasonView {
-                claim: capitalised(&show_claim(reason)),
+                claim: capitalised(&show_claim(reason)) + &pattern,
                 has_weight: reason.weight > 0.0,
                 paths: reason.paths.iter().map(|path| self.path(&edge.head, path)).collect(),
             });
