@@ -82,7 +82,7 @@ function keyRows({ arrows, caption, height }: Layout, width: number) {
   return { rows, end: y };
 }
 
-const stroke = ({ colour, dashes }: Look) => ({ fill: "none", stroke: `var(--${colour})`, "stroke-width": 1.6, "stroke-dasharray": dashes });
+const stroke = ({ colour, dashes, isThin }: Look) => ({ fill: "none", stroke: `var(--${colour})`, "stroke-width": isThin ? 0.9 : 1.8, "stroke-dasharray": dashes });
 
 function Lines({ lines, x, top, font, colour }: { lines: string[]; x: number; top: number; font: Font; colour: string }) {
   return (

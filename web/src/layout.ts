@@ -3,7 +3,7 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
 
 export interface Box { id: string; title: string; note: string; isMain?: boolean }
-export interface Look { colour: "ink" | "predicted" | "against" | "faint" | "accent"; dashes?: string; meaning?: string }
+export interface Look { colour: "ink" | "predicted" | "against" | "faint" | "accent"; dashes?: string; isThin?: boolean; meaning?: string }
 export interface Arrow { from: string; to: string; label: string[]; look: Look; hasHead: boolean }
 
 /** The first box lies at the top, and the others as far down as they are from it. */

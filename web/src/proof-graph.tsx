@@ -12,7 +12,7 @@ const LOOKS = {
   absent: { colour: "faint", dashes: "1 5", meaning: "An edge that is needed, but is not there" },
   against: { colour: "against", dashes: DASHED, meaning: "An edge that would count against the answer" },
   knownAgainst: { colour: "against", meaning: "A known edge that counts against the answer" },
-  reason: { colour: "faint", meaning: "A known edge that is a reason for a prediction" },
+  reason: { colour: "faint", isThin: true, meaning: "A known edge that is a reason for a prediction" },
 } satisfies Record<string, Look>;
 
 function lookOf({ basis, is_against }: EdgeView, isReason: boolean): Look {
@@ -38,15 +38,15 @@ const edgesOf = ({ edge, parts }: ProofView): EdgeView[] => (edge ? [edge] : par
 export function ProofGraph({ answer, proofs }: { answer: string; proofs: ProofView[] }) {
   const best = proofs.slice(0, 1).flatMap(edgesOf);
   if (!best.length) return null;
-  // Each predicted edge gives its weightiest reason before any gives a second.
   const weighty = best.filter((edge) => !edge.is_against).map((edge) => edge.reasons.filter((reason) => reason.has_weight));
   const reasons = (count: number) => weighty.flatMap((own) => own.slice(0, count)).flatMap(({ paths }) => paths[0] ?? []).map(({ edge }) => edge);
   function version(proofCount: number, reasonCount: number): Diagram {
     const caption = proofCount < proofs.length ? `Drawn: the best ${proofCount} of ${proofs.length} proofs.` : undefined;
     return diagram([answer], proofs.slice(0, proofCount).flatMap(edgesOf), reasons(reasonCount), caption);
   }
+  // Beside further proofs, a second reason for each predicted edge would crowd the drawing.
   const fewer = proofs.map((_, dropped) => version(proofs.length - dropped, 1));
-  return <Drawing name="proof" versions={[version(proofs.length, 2), ...fewer, version(1, 0)]} />;
+  return <Drawing name="proof" versions={[...(proofs.length > 1 ? [] : [version(1, 2)]), ...fewer, version(1, 0)]} />;
 }
 
 const DRAWN_TYPES = 5;

@@ -240,9 +240,7 @@ def test_a_name_in_a_proof_leads_to_its_entity_and_on_to_a_connection(page, addr
 
     choose(page.get_by_label("Connect to"), "cystic fibrosis")
     connection = page.get_by_role("region", name="Connection")
-    expect(connection).to_contain_text(
-        f"{model.paths('ivacaftor', 'cystic fibrosis')['path_count']} paths of"
-    )
+    expect(connection).to_contain_text(f"{model.paths('ivacaftor', 'cystic fibrosis')['path_count']} paths of")
     expect(connection).to_contain_text("ivacaftor –targets→ CFTR –associated with→ cystic fibrosis")
     expect(page.get_by_role("img", name="connection")).to_contain_text("CFTR")
     page.reload()
