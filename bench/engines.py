@@ -3,6 +3,7 @@
 import csv
 import pathlib
 import re
+import tomllib
 import urllib.parse
 import zlib
 from collections import defaultdict
@@ -11,7 +12,6 @@ from typing import Any
 
 import ladybug
 import pyoxigraph
-import tomllib
 
 import kgask
 

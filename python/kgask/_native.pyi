@@ -46,9 +46,7 @@ class Graph:
 
 class Model:
     @staticmethod
-    def train(
-        job: Job, sources: Sources, settings: str, out: tuple[_Path, _Path | None, bool] | None, start: Model | None
-    ) -> Model: ...
+    def train(job: Job, sources: Sources, settings: str, out: tuple[_Path, _Path | None, bool] | None, start: Model | None) -> Model: ...
     @staticmethod
     def of_vectors(
         job: Job,
