@@ -193,6 +193,11 @@ class Answers(Tabular, Sequence[Answer]):
         return values | {"answers": list(map(read_answer, values["answers"]))}
 
     @property
+    def model(self) -> str:
+        """The id of the model that answered, as `Model.cite` gives it."""
+        return str(self._values.get("model", ""))
+
+    @property
     def columns(self) -> list[dict[str, Any]]:
         """What the query asks for, unless that is just one answer variable."""
         return list(self._values.get("columns", []))

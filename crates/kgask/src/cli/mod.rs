@@ -52,6 +52,11 @@ pub enum Command {
     Similar(Similar),
     /// Open a page for asking questions, with a JSON API behind it
     Serve(Serve),
+    /// Let an assistant ask a model, by the Model Context Protocol on standard input and output
+    Mcp {
+        /// A file that `kgask train` wrote; when it is replaced, the new model answers
+        model: PathBuf,
+    },
     /// Measure a model on its held-out edges, or on labels of your own
     Eval(Eval),
     /// Give each triple of a file its probability
@@ -101,12 +106,16 @@ pub struct Listen {
     /// The port; 0 takes any free one [default: 8642, or else any free one]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// The address to listen on. Any but loopback needs a token: KGASK_TOKEN, or else a random one that is printed
+    /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     pub host: std::net::IpAddr,
-    /// A name by which browsers reach this machine, which also needs the token; may be repeated
+    /// A name by which browsers reach this machine; may be repeated
     #[arg(long, value_name = "NAME")]
     pub allow_host: Vec<String>,
+    /// Let every user of this machine in, on loopback only. Otherwise each call needs a token: KGASK_TOKEN, or else a
+    /// random one that is printed
+    #[arg(long)]
+    pub no_token: bool,
     /// The longest that one request may work
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     pub time_limit: f64,

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use kgask_core::control::{Observer, grouped};
+use kgask_core::control::Observer;
 use kgask_core::present::{self, AnswerTable, ResultFile, Saved};
 use kgask_core::query::translate;
 use kgask_core::read::{Input, Sources, read_list};
@@ -68,19 +68,11 @@ pub struct Asker<'a> {
 
 impl Asker<'_> {
     pub fn ask(&self, query: &str) -> Outcome {
-        let sections = match (self.format, self.request.filter) {
-            (Format::Table, Filter::All) => {
-                [Filter::Known, Filter::Novel].into_iter().zip(self.model.ask_apart(query, &self.request)?).collect()
-            }
-            (_, filter) => vec![(filter, self.model.ask(query, &self.request)?)],
+        let results = match (self.format, self.request.filter) {
+            (Format::Table, Filter::All) => self.model.ask_apart(query, &self.request)?.into(),
+            _ => vec![self.model.ask(query, &self.request)?],
         };
-        let titled = sections.into_iter().map(|(section, result)| (present::title(section, &result), result));
-        // Only known answers are counted.
-        let mut titled: Vec<_> = titled.collect();
-        if titled[0].1.columns.iter().any(|column| column.count.is_some()) {
-            titled.truncate(1);
-        }
-        self.print(&titled)
+        self.print(&present::titled(self.request.filter, results))
     }
 
     pub fn show(&self, query: &str) -> Outcome {
@@ -90,15 +82,7 @@ impl Asker<'_> {
 
     pub fn explain(&self, query: &str, entity: &str) -> Outcome {
         let result = self.model.explain(query, entity, &self.request)?;
-        let answer = &result.answers[0];
-        let verdict = match (answer.rank, answer.known) {
-            (0, _) if answer.score == 0.0 => "is no answer".into(),
-            (0, true) => "is a known answer, which --novel leaves out".into(),
-            (0, false) => "is a predicted answer, which --known leaves out".into(),
-            (rank, true) => format!("is a known answer, at rank {} among those", grouped(rank)),
-            (rank, false) => format!("is a predicted answer, at rank {} among those", grouped(rank)),
-        };
-        self.print(&[(format!("{} {verdict}", answer.entity.name), result)])
+        self.print(&[(present::standing(&result.answers[0]), result)])
     }
 
     fn print(&self, sections: &[(String, Answers)]) -> Outcome {

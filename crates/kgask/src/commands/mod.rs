@@ -33,13 +33,14 @@ use kgask_core::solve::{Request, Solving};
 
 use crate::cli::{Cli, Command, GraphFiles, Lists, MethodOptions, QueryValues, Reading};
 use crate::console::Console;
-use crate::server::Served;
+use crate::server::{Served, serve_mcp};
 use crate::{Failure, Outcome};
 
 pub fn run(command: Command, console: &Console) -> Outcome {
     match command {
         Command::Demo(args) => demo::run(args, console),
         Command::Serve(args) => serve::run(args.listen, || Ok(Served::following(args.model, console.fork())?), console),
+        Command::Mcp { model } => serve_mcp(Served::following(model, console.fork())?),
         Command::Train(args) => train::run(args, console),
         Command::Update(args) => update::run(args, console),
         Command::Ask(args) => ask::run(args, console),

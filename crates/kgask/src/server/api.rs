@@ -26,26 +26,26 @@ use super::routes::{Api, Reply};
 use super::served::Current;
 
 const QUERY_BYTES: usize = 1 << 15;
-const SEARCH_BYTES: usize = 500;
+pub(super) const SEARCH_BYTES: usize = 500;
 const TOP: usize = 1000;
 const PROOFS_IN_ALL: usize = 5000;
 const BEAM: usize = 1024;
-const ROWS: usize = 20_000;
+pub(super) const ROWS: usize = 20_000;
 const BACKGROUND: usize = 100_000;
 const ASSUMED: usize = 200;
 const SELECTED_ROWS: usize = 200_000;
 
-fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
+pub(super) fn at_most(count: usize, most: usize, what: &str) -> Reply<()> {
     if count > most { Err(Refusal::over_limit(what, most)) } else { Ok(()) }
 }
 
 /// A query, with the options of `kgask ask`.
 #[derive(Deserialize, JsonSchema)]
-struct Question {
+pub(super) struct Question {
     /// Its text, such as `?drug : treats(?drug, "asthma")`.
     query: String,
     #[serde(flatten)]
-    request: Request,
+    pub request: Request,
     /// All keys but the query, so that a misspelt option does not pass for its default.
     #[serde(flatten)]
     #[schemars(skip)]
@@ -53,7 +53,7 @@ struct Question {
 }
 
 impl Question {
-    fn checked(self, stop: Stop) -> Reply<(String, Request)> {
+    pub fn checked(self, stop: Stop) -> Reply<(String, Request)> {
         let Self { query, request, others } = self;
         let options = serde_json::json!(Request::default());
         if let Some(name) = others.keys().find(|name| options.get(name).is_none()) {
@@ -88,15 +88,19 @@ struct Apart {
 
 fn ask_apart(current: &Current, question: Question, stop: Stop) -> Reply<Apart> {
     let (query, request) = question.checked(stop)?;
-    let ([known, predicted], mut csv) = (current.model.ask_apart(&query, &request)?, Vec::new());
-    let table = AnswerTable::new([&known, &predicted]);
+    let [known, predicted] = current.model.ask_apart(&query, &request)?;
+    Ok(Apart { csv: csv(&known, &predicted), known, predicted })
+}
+
+pub(super) fn csv(known: &Answers, predicted: &Answers) -> String {
+    let (table, mut csv) = (AnswerTable::new([known, predicted]).with_origin(&[]), Vec::new());
     let written = Sheet::new(&mut csv, Format::Csv, &table.headings()).and_then(|mut sheet| {
-        let lists = if known.totals.is_empty() { &[&predicted, &known][..] } else { &[&known] };
+        let lists = if known.totals.is_empty() { &[predicted, known][..] } else { &[known] };
         sheet.write(&(), || lists.iter().flat_map(|list| table.rows(list).expect("it has room for both")))?;
         sheet.finish()
     });
     written.expect("writing to memory does not fail");
-    Ok(Apart { known, predicted, csv: String::from_utf8_lossy(&csv).into() })
+    String::from_utf8_lossy(&csv).into()
 }
 
 /// A query with the values that it mentions.
@@ -141,29 +145,29 @@ fn translate(current: &Current, Statement { query, lists, parameters }: Statemen
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Subject {
+pub(super) struct Subject {
     /// Its id or name.
-    entity: String,
+    pub entity: String,
     /// The entries of each list: by default 5 in a description, and else 10.
-    top: Option<usize>,
+    pub top: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Ends {
+pub(super) struct Ends {
     /// The id or name of the entity to start from.
-    start: String,
+    pub start: String,
     /// That of the entity to reach.
-    end: String,
+    pub end: String,
     /// How many types of path to give; 10 by default.
-    top: Option<usize>,
+    pub top: Option<usize>,
 }
 
-fn extent(top: Option<usize>, usual: usize, stop: Stop) -> Reply<Extent> {
+pub(super) fn extent(top: Option<usize>, usual: usize, stop: Stop) -> Reply<Extent> {
     at_most(top.unwrap_or(usual), TOP, "entries").map(|()| Extent::new(top.unwrap_or(usual), stop))
 }
 
-fn describe(current: &Current, Subject { entity, top }: Subject, stop: Stop) -> Reply<Description> {
+pub(super) fn describe(current: &Current, Subject { entity, top }: Subject, stop: Stop) -> Reply<Description> {
     Ok(current.model.describe(&entity, &extent(top, Extent::USUAL_IN_DESCRIPTION, stop)?)?)
 }
 
@@ -171,43 +175,43 @@ fn similar(current: &Current, Subject { entity, top }: Subject, stop: Stop) -> R
     Ok(current.model.similar(&entity, &extent(top, Extent::USUAL, stop)?)?)
 }
 
-fn paths(current: &Current, Ends { start, end, top }: Ends, stop: Stop) -> Reply<Connection> {
+pub(super) fn paths(current: &Current, Ends { start, end, top }: Ends, stop: Stop) -> Reply<Connection> {
     Ok(current.model.paths(&start, &end, &extent(top, Extent::USUAL, stop)?)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Why {
+pub(super) struct Why {
     /// The id or name of the entity to explain.
-    entity: String,
+    pub entity: String,
     #[serde(flatten)]
-    question: Question,
+    pub question: Question,
 }
 
-fn explain(current: &Current, Why { entity, question }: Why, stop: Stop) -> Reply<Answers> {
+pub(super) fn explain(current: &Current, Why { entity, question }: Why, stop: Stop) -> Reply<Answers> {
     let (query, request) = question.checked(stop)?;
     Ok(current.model.explain(&query, &entity, &request)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Triples {
+pub(super) struct Triples {
     /// Each is a head, a relation and a tail, by id or name.
     triples: Vec<[String; 3]>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Scores {
-    scores: Vec<ScoredTriple>,
+pub(super) struct Scores {
+    pub scores: Vec<ScoredTriple>,
 }
 
-fn score(current: &Current, Triples { triples }: Triples, stop: Stop) -> Reply<Scores> {
+pub(super) fn score(current: &Current, Triples { triples }: Triples, stop: Stop) -> Reply<Scores> {
     at_most(triples.len(), ROWS, "triples")?;
     let frame = Frame::of_triples("triples", &triples);
     Ok(Scores { scores: current.model.score_all(EdgeRows::new(Input::of_frame(&frame), &Default::default())?, &stop)? })
 }
 
 /// The end of a relation at which an entity must fit.
-fn place(graph: &Graph, head_of: Option<String>, tail_of: Option<String>) -> Reply<Vec<Directed>> {
+pub(super) fn place(graph: &Graph, head_of: Option<String>, tail_of: Option<String>) -> Reply<Vec<Directed>> {
     let head = head_of.map(|name| graph.find_relation(&name).map(|id| id.backward()));
     let tail = tail_of.map(|name| graph.find_relation(&name).map(|id| id.forward()));
     Ok(head.into_iter().chain(tail).collect::<Result<_, _>>()?)
@@ -215,7 +219,7 @@ fn place(graph: &Graph, head_of: Option<String>, tail_of: Option<String>) -> Rep
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Search {
+pub(super) struct Search {
     /// Words of a name, a synonym or an id, typos and all.
     text: String,
     /// Only entities of this kind.
@@ -229,11 +233,15 @@ struct Search {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Matches {
-    matches: Vec<Match>,
+pub(super) struct Matches {
+    pub matches: Vec<Match>,
 }
 
-fn search(current: &Current, Search { text, kind, head_of, tail_of, top }: Search, _: Stop) -> Reply<Matches> {
+pub(super) fn search(
+    current: &Current,
+    Search { text, kind, head_of, tail_of, top }: Search,
+    _: Stop,
+) -> Reply<Matches> {
     let (graph, top) = (current.model.graph(), top.unwrap_or(10));
     at_most(text.len(), SEARCH_BYTES, "bytes in a search")?;
     at_most(top, TOP, "matches")?;
@@ -264,22 +272,34 @@ fn match_list(current: &Current, List { texts, head_of, tail_of }: List, _: Stop
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Text {
-    /// A query; for a completion, its text up to the cursor.
+pub(super) struct Text {
+    /// A query.
+    pub query: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Cursor {
+    /// A query's text up to the cursor.
     query: String,
+    /// The rest of it.
+    #[serde(default)]
+    after: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Completions {
     /// The byte at which the word that they replace starts.
     start: usize,
+    /// The byte at which it ends, which may be after the cursor.
+    end: usize,
     options: Vec<String>,
 }
 
-fn complete(current: &Current, Text { query }: Text, _: Stop) -> Reply<Completions> {
+fn complete(current: &Current, Cursor { query, after }: Cursor, _: Stop) -> Reply<Completions> {
     at_most(query.len(), QUERY_BYTES, "bytes in a query")?;
     let (start, options) = query::complete(current.model.graph(), &query);
-    Ok(Completions { start, options })
+    Ok(Completions { start, end: query.len() + query::rest_of_word(&query[start..], &after), options })
 }
 
 fn outline(current: &Current, Text { query }: Text, _: Stop) -> Reply<Outline> {
@@ -288,25 +308,25 @@ fn outline(current: &Current, Text { query }: Text, _: Stop) -> Reply<Outline> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Nothing {}
+pub(super) struct Nothing {}
 
 #[derive(Serialize, JsonSchema)]
-struct About {
+pub(super) struct About {
     /// The name of the model's file.
     name: String,
     #[serde(flatten)]
-    schema: Schema,
+    pub schema: Schema,
     /// Questions that fit this model.
-    examples: Vec<Example>,
+    pub examples: Vec<Example>,
 }
 
-fn schema(Current { name, model, .. }: &Current, _: Nothing, _: Stop) -> Reply<About> {
+pub(super) fn schema(Current { name, model, .. }: &Current, _: Nothing, _: Stop) -> Reply<About> {
     Ok(About { name: name.clone(), schema: model.schema(), examples: examples(model.graph()) })
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Accuracy {
-    /// For each relation that has validation edges. `count` is the number of ranks in the sample.
+    /// For each relation that has validation edges.
     relations: BTreeMap<String, Judged>,
 }
 
@@ -316,7 +336,7 @@ fn accuracy(current: &Current, _: Nothing, stop: Stop) -> Reply<Accuracy> {
 }
 
 pub fn router() -> Router<Arc<App>> {
-    let Api { router, document } = Api::default()
+    let Api { router, document } = super::page::add_routes(Api::default())
         .add(Method::POST, "/api/ask", "The best answers to a query, with their proofs", ask)
         .add(
             Method::POST,

@@ -14,10 +14,10 @@ pub struct Refusal {
     #[serde(skip)]
     status: StatusCode,
     /// The cause, in words.
-    error: String,
+    pub(super) error: String,
     /// For a fault in a query, the bytes of its UTF-8 text from and up to which it lies.
     #[serde(skip_serializing_if = "Option::is_none")]
-    span: Option<[usize; 2]>,
+    pub(super) span: Option<[usize; 2]>,
 }
 
 impl Refusal {

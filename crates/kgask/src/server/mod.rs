@@ -1,9 +1,11 @@
-//! `kgask serve`: the page and its JSON API.
+//! `kgask serve` and `kgask mcp`: the page, its JSON API, and the same requests as tools for assistants.
 
 mod api;
 mod failure;
 mod guard;
+mod mcp;
 mod openapi;
+mod page;
 mod routes;
 mod served;
 mod workers;
@@ -20,6 +22,7 @@ pub use guard::Access;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+pub use mcp::serve_mcp;
 pub use served::Served;
 use tokio::sync::Semaphore;
 

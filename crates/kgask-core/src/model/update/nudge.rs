@@ -64,7 +64,8 @@ fn safe_share(updater: &Updater, vectors: &Vectors, change: &RowChange, step: &[
     for &tail in &change.gained {
         let back = graph.canonical(directed.inverse());
         let forward = (change.row, vectors.toward_tail(directed, &vectors.get(tail)));
-        let backward = (RowId { directed: back, head: tail }, vectors.table().query(tail.0, vectors.old.relation(back)));
+        let backward =
+            (RowId { directed: back, head: tail }, vectors.table().query(tail.0, vectors.old.relation(back)));
         for (row, slope) in [forward, backward] {
             let old_row = graph.row(row.directed, row.head).and_then(|own| updater.edited.old_rows[own.index]);
             let (Some(old_row), rise @ 0.0..) = (old_row, dot(&slope, step)) else { continue };
