@@ -8,8 +8,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use kgask_core::Model;
-use kgask_core::read::Input;
-use kgask_core::solve::{Filter, Method, Request, Solving};
+use kgask_core::answering::solve::{Filter, Method, Request, Solving};
+use kgask_core::input::read::Input;
 use serde_json::{Value, json};
 
 /// A name, a method, a filter, and how many reasons to give.

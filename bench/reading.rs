@@ -1,8 +1,8 @@
 //! `reading EDGES`: reads and indexes an edge file, as every command that takes one starts by doing.
 
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions};
-use kgask_core::read::Sources;
+use kgask_core::input::read::Sources;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global()?;

@@ -54,14 +54,18 @@ def expected_hits(graphs: Graphs) -> None:
         entities = sorted(ends[relation][end])
         return [template % json.dumps(it) for it in chance.sample(entities, min(LISTS_PER_RELATION, len(entities)))]
 
-    queries = {name: drawn(name, 0, f"?x : {name}(%s, ?x)") + drawn(name, 1, f"?x : {name}(?x, %s)") for name in sorted(ends)}
+    queries = {
+        name: drawn(name, 0, f"?x : {name}(%s, ?x)") + drawn(name, 1, f"?x : {name}(?x, %s)") for name in sorted(ends)
+    }
     queries["All of those"] = [query for own in queries.values() for query in own]
     queries["Drugs that bind a gene of a disease"] = drawn("DaG", 0, "?x : DaG(%s, ?g), CbG(?x, ?g)")
     queries["Pathways of a drug's targets"] = drawn("CbG", 0, "?x : CbG(%s, ?g), GpPW(?g, ?x)")
     rows = []
     for name, own in queries.items():
         predicted = [it for it in lists(graphs, model, own, "--novel", "--top", "20") if "expected" in it]
-        among = (f"{it['query']}, ?x in {{{', '.join(json.dumps(a['id']) for a in it['answers'])}}}" for it in predicted)
+        among = (
+            f"{it['query']}, ?x in {{{', '.join(json.dumps(a['id']) for a in it['answers'])}}}" for it in predicted
+        )
         found = sum(it["known_count"] for it in lists(graphs, whole, among, "--known", "--top", "1"))
         expected = sum(it["expected"]["to_hold"] for it in predicted)
         rows.append([name, len(predicted), f"{expected:.0f}", found, f"{found / expected:.2f}"])

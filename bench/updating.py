@@ -41,7 +41,9 @@ def trained(graphs: Graphs, name: str, splits: list[list[Edge]], *options: str |
     return model
 
 
-def added_back(graphs: Graphs, graph: str, entities: set[str], cases: dict[str, set[Edge]], *options: str | Path) -> None:
+def added_back(
+    graphs: Graphs, graph: str, entities: set[str], cases: dict[str, set[Edge]], *options: str | Path
+) -> None:
     """The entities' edges are test edges of the first model, so it has no vector for them. Each case hides some."""
     edges, valid = read(graphs.file(graph, "train")), read(graphs.file(graph, "valid"))
     valid = [edge for edge in valid if not touches(edge, entities)]
@@ -54,7 +56,9 @@ def added_back(graphs: Graphs, graph: str, entities: set[str], cases: dict[str, 
         found, wanted = graphs.evaluate(updated), graphs.evaluate(again)
         assert found["count"] == wanted["count"]
         ratio = found["mrr"] / wanted["mrr"]
-        rows.append([name, len(added), f"{seconds:.1f} s", f"{found['mrr']:.3f}", f"{wanted['mrr']:.3f}", f"{ratio:.0%}"])
+        rows.append(
+            [name, len(added), f"{seconds:.1f} s", f"{found['mrr']:.3f}", f"{wanted['mrr']:.3f}", f"{ratio:.0%}"]
+        )
     table([f"Hidden in {graph}", "Edges added", "Time", "MRR updated", "MRR trained again", "Share"], rows)
 
 
@@ -94,7 +98,10 @@ def updates(graphs: Graphs) -> None:
     known, unseen = read(graphs.file("hetionet", "train")), read(graphs.file("hetionet", "test"))
 
     rows = [["Training", f"{training:.0f} s"]]
-    for name, edges in [("A compound with three edges", NEW_COMPOUND), ("1,000 random edges", chance.sample(unseen, 1000))]:
+    for name, edges in [
+        ("A compound with three edges", NEW_COMPOUND),
+        ("1,000 random edges", chance.sample(unseen, 1000)),
+    ]:
         seconds = kgask("update", model, "--add", write(graphs, "added", edges), "--out", updated).seconds
         rows.append([name, f"{seconds:.2f} s"])
     question, assumed = ["ask", model, '?disease : CtD("Imatinib", ?disease)'], write(graphs, "assumed", NEW_COMPOUND)
@@ -109,4 +116,6 @@ def updates(graphs: Graphs) -> None:
     diseases = sorted({edge[2] for edge in known if edge[1] == "CtD"})
     before, after = (best_drugs(graphs, own, diseases) for own in (model, updated))
     kept = [len(old & new) for old, new in zip(before, after, strict=True)]
-    print(f"\nOf its best 20 new drugs, a disease keeps {statistics.mean(kept):.1f} on average, and at least {min(kept)}.")
+    print(
+        f"\nOf its best 20 new drugs, a disease keeps {statistics.mean(kept):.1f} on average, and at least {min(kept)}."
+    )

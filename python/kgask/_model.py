@@ -15,7 +15,17 @@ from kgask import _inputs, _native
 from kgask._answers import NO_ANSWERS, Answers, Batch
 from kgask._cuda import Device
 from kgask._explored import Explored
-from kgask._inputs import AskOptions, ManyRows, MethodOptions, Path, Query, Rows, TableOptions, UpdateOptions, ValueOptions
+from kgask._inputs import (
+    AskOptions,
+    ManyRows,
+    MethodOptions,
+    Path,
+    Query,
+    Rows,
+    TableOptions,
+    UpdateOptions,
+    ValueOptions,
+)
 from kgask._parallel import SavedModel, ask_saved, in_order
 from kgask._progress import job, reporting, warn
 from kgask._table import Summary, Table

@@ -2,16 +2,17 @@
 
 import os
 import sys
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from kgask import _native
 from kgask.errors import KgaskWarning
 
-BAR_WIDTH = 30
-SECONDS_BETWEEN_DRAWS = 0.25
+BAR = "{desc} {bar:30} {percentage:.0f}%"
+# A stage that ends sooner than this shows no bar.
+QUIET_SECONDS = 0.25
 
 
 def warn(text: str) -> None:
@@ -26,14 +27,13 @@ class Reporter:
     def __init__(self, is_shown: bool) -> None:
         self.is_shown = is_shown
         self.has_bar = is_shown and ("ipykernel" in sys.modules or sys.stderr.isatty())
-        self.due = time.monotonic() + SECONDS_BETWEEN_DRAWS
-        self.drawn = 0
+        self.stage = ""
+        self.bar: Any = None
 
     def __call__(self, sort: str, text: str, done: float) -> None:
         if sort == "progress":
-            if self.has_bar and time.monotonic() > self.due:
-                self.due = time.monotonic() + SECONDS_BETWEEN_DRAWS
-                self.draw(f"{text} {'█' * round(done * BAR_WIDTH):░<{BAR_WIDTH}} {done:.0%}")
+            if self.has_bar:
+                self.advance(text, done)
             return
         self.clear()
         if sort == "warning":
@@ -41,13 +41,19 @@ class Reporter:
         elif self.is_shown:
             print(text, file=sys.stderr)
 
-    def draw(self, line: str) -> None:
-        print(f"\r{line:{self.drawn}}", end="" if line else "\r", file=sys.stderr, flush=True)
-        self.drawn = len(line)
+    def advance(self, stage: str, done: float) -> None:
+        from tqdm import tqdm
+
+        if self.bar is None or stage != self.stage:
+            self.clear()
+            self.stage = stage
+            self.bar = tqdm(desc=stage, total=1, initial=done, leave=False, bar_format=BAR, delay=QUIET_SECONDS)
+        self.bar.update(min(done, 1) - self.bar.n)
 
     def clear(self) -> None:
-        if self.drawn:
-            self.draw("")
+        if self.bar is not None:
+            self.bar.close()
+            self.bar = None
 
 
 @contextmanager

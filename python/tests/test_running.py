@@ -5,6 +5,7 @@ import os
 import pathlib
 import signal
 import subprocess
+import re
 import sys
 import threading
 import time
@@ -45,9 +46,9 @@ def test_ctrl_c_stops_training_while_other_threads_run():
 
 def test_progress_shows_in_a_notebook(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "ipykernel", object())
-    monkeypatch.setattr(kgask._progress, "SECONDS_BETWEEN_DRAWS", 0)
+    monkeypatch.setattr(kgask._progress, "QUIET_SECONDS", 0)
     kgask.train(EDGES, dim=64, reg=0.01, epochs=300)
-    assert "\rtraining █" in capsys.readouterr().err
+    assert re.search(r"\rtraining .{30} \d+%", capsys.readouterr().err)
 
 
 def test_threads_and_forked_processes_give_the_same_rows(model):

@@ -22,7 +22,9 @@ QUERY = '?drug : targets(?drug, ?p), associated_with(?p, "cystic fibrosis")'
 
 
 def command(*arguments, **more):
-    return subprocess.run([sys.executable, "-m", "kgask", *map(str, arguments)], capture_output=True, check=True, **more)
+    return subprocess.run(
+        [sys.executable, "-m", "kgask", *map(str, arguments)], capture_output=True, check=True, **more
+    )
 
 
 def ids(model, kind):
@@ -69,7 +71,10 @@ def test_positives_alone_are_set_against_all_other_unknown_pairs(model, tmp_path
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("head,relation,tail,label\nwarfarin,targets,CFTR,1\naspirin,targets,CFTR,0\nimatinib,targets,CFTR,2\n", "line 4"),
+        (
+            "head,relation,tail,label\nwarfarin,targets,CFTR,1\naspirin,targets,CFTR,0\nimatinib,targets,CFTR,2\n",
+            "line 4",
+        ),
         ("head,relation,tail,label\nwarfarin,targets,CFTR,1\nwarfarin,targets,CFTR,0\n", "line 3: line 2 .* opposite"),
         ("head,relation,tail,trial,approved\nwarfarin,targets,CFTR,1,0\n", "name the label column"),
         ("head,relation,tail\nimatinib,targets,ABL1\n", "no positive can be scored: the graph already holds 1"),
@@ -85,13 +90,17 @@ def test_labels_that_cannot_be_used_name_the_cause(model, tmp_path, text, cause)
 def test_the_baseline_of_single_edges_is_the_order_of_degrees():
     edges, nodes = kgask.example_graph()
     splits = kgask.split(edges)
-    model = kgask.train(splits.train, valid=splits.valid, test=splits.test, nodes=nodes, dim=16, epochs=2, progress=False)
+    model = kgask.train(
+        splits.train, valid=splits.valid, test=splits.test, nodes=nodes, dim=16, epochs=2, progress=False
+    )
     train, all_edges = splits.train.rows, {*splits.train.rows, *splits.valid.rows, *splits.test.rows}
     total = {entity: sum(edge[0::2].count(entity) for edge in train) for entity in model.entities.column("id")}
     reciprocals = []
     for edge in (edge for edge in splits.test.rows if edge[1] == "treats"):
         for end, kind in ((0, "Drug"), (2, "Disease")):
-            merit = {it: (sum(own[1] == "treats" and own[end] == it for own in train), total[it]) for it in ids(model, kind)}
+            merit = {
+                it: (sum(own[1] == "treats" and own[end] == it for own in train), total[it]) for it in ids(model, kind)
+            }
             rivals = [merit[it] for it in merit if (*edge[:end], it, *edge[end + 1 :]) not in all_edges]
             own = merit[edge[end]]
             reciprocals.append(1 / (1 + sum(it > own for it in rivals) + rivals.count(own) / 2))
@@ -147,7 +156,9 @@ def test_openpyxl_reads_the_workbooks_with_every_name(odd_model, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "answers.xlsx")
     assert book.sheetnames == ["Answers", "Edges", "Nodes", "About"]
     assert dict(book["About"].values)["query"] == QUERY
-    piped = openpyxl.load_workbook(io.BytesIO(command("export", tmp_path / "odd.kgask", "nodes", "--format", "xlsx").stdout))
+    piped = openpyxl.load_workbook(
+        io.BytesIO(command("export", tmp_path / "odd.kgask", "nodes", "--format", "xlsx").stdout)
+    )
     for sheet in (book["Answers"], book["Nodes"], piped.active):
         cells = next(column for column in sheet.columns if column[0].value == "name")
         assert set(ODD_NAMES) <= {cell.value for cell in cells if cell.data_type == "s"}
@@ -156,7 +167,9 @@ def test_openpyxl_reads_the_workbooks_with_every_name(odd_model, tmp_path):
 def test_known_edges_come_back_out_as_they_went_in(odd_model, tmp_path):
     odd_model.save(tmp_path / "odd.kgask")
     for what in ("known", "nodes"):
-        (tmp_path / f"{what}.xlsx").write_bytes(command("export", tmp_path / "odd.kgask", what, "--format", "xlsx").stdout)
+        (tmp_path / f"{what}.xlsx").write_bytes(
+            command("export", tmp_path / "odd.kgask", what, "--format", "xlsx").stdout
+        )
     again = kgask.train(tmp_path / "known.xlsx", nodes=tmp_path / "nodes.xlsx", dim=32, progress=False)
     assert again.known_edges() == odd_model.known_edges() and again.entities == odd_model.entities
     assert len(again.known_edges()) == sum(odd_model.relations.column("edges"))

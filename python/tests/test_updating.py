@@ -12,7 +12,9 @@ QUERY = '?disease : treats("my compound", ?disease)'
 def test_an_update_and_a_what_if_agree_and_leave_the_model(model):
     updated = model.update(NEW)
     assert [row["change"] for row in updated.changes.to_table()][:3] == ["added", "added", "moved"]
-    assert [(it.id, it.score) for it in updated.ask(QUERY)] == [(it.id, it.score) for it in model.ask(QUERY, assume=NEW)]
+    assert [(it.id, it.score) for it in updated.ask(QUERY)] == [
+        (it.id, it.score) for it in model.ask(QUERY, assume=NEW)
+    ]
     assert updated.update(remove=NEW).changes["removed_entities"][0]["name"] == "my compound"
     assert model.changes is None and len(updated.training["updates"]) == 1
     with pytest.raises(kgask.QueryError):

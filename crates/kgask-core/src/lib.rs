@@ -1,52 +1,42 @@
 //! Link prediction and explained multi-hop answers over incomplete knowledge graphs.
 //!
-//! Each module uses only those declared before it.
+//! The modules follow the path of the data, and each uses only those declared before it.
+//!
+//! ```
+//! use kgask_core::Model;
+//! use kgask_core::answering::solve::Request;
+//! use kgask_core::base::progress::SILENT;
+//! use kgask_core::graph::{RawGraph, Split};
+//! use kgask_core::learning::train::TrainOptions;
+//!
+//! let mut edges = RawGraph::default();
+//! edges.add_edge(Split::Train, "imatinib", "binds", "ABL1");
+//! edges.add_edge(Split::Train, "ABL1", "drives", "leukaemia");
+//!
+//! let options = TrainOptions { dim: Some(8), ..TrainOptions::default() };
+//! let graph = options.build_graph(edges, Vec::new(), SILENT)?;
+//! let model = Model::train(graph, &options, SILENT)?;
+//!
+//! let result = model.ask(r#"?drug : binds(?drug, ?gene), drives(?gene, "leukaemia")"#, &Request::default())?;
+//! let best = &result.answers[0];
+//! assert!(best.known && best.entity.name == "imatinib");
+//! assert_eq!(best.proofs[0].edges().len(), 2);
+//! # Ok::<(), kgask_core::Error>(())
+//! ```
 
-pub mod control;
+pub mod base;
 
 pub mod graph;
 
-mod store;
+pub mod input;
 
-pub mod fetch;
+pub mod learning;
 
-pub mod read;
+pub mod answering;
 
-pub mod split;
+pub mod experiments;
 
-pub mod audit;
+pub mod output;
 
-pub mod embedding;
-
-pub mod rank;
-
-pub mod calibrate;
-
-mod paths;
-
-pub mod train;
-
-pub mod model;
-
-pub mod query;
-
-pub mod examples;
-
-pub mod sample;
-
-pub mod solve;
-
-pub mod explore;
-
-pub mod sheet;
-
-pub mod present;
-
-pub mod evaluate;
-
-pub mod study;
-
-pub mod report;
-
-pub use control::{Error, Result};
-pub use model::Model;
+pub use base::error::{Error, Result};
+pub use learning::model::Model;

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kgask_core::audit::Audit;
+use kgask_core::answering::query::{EntityLists, Query};
+use kgask_core::experiments::sample::{Sampler, Shape};
+use kgask_core::experiments::study::{Folder, StudyOptions};
 use kgask_core::graph::{self, Split};
-use kgask_core::query::{EntityLists, Query};
-use kgask_core::sample::{Sampler, Shape};
-use kgask_core::split::{SplitFolder, SplitOptions};
-use kgask_core::study::{Folder, StudyOptions};
+use kgask_core::input::audit::Audit;
+use kgask_core::input::split::{SplitFolder, SplitOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 
@@ -64,7 +64,8 @@ impl Graph {
 impl Graph {
     #[staticmethod]
     fn read(py: Python, job: &Job, sources: &Sources) -> Outcome<Self> {
-        let graph = job.run(py, |observer| kgask_core::model::graph_of(&sources.rows, &sources.symmetric, observer))?;
+        let graph =
+            job.run(py, |observer| kgask_core::learning::model::graph_of(&sources.rows, &sources.symmetric, observer))?;
         Ok(Self(Owner::Own(graph.into())))
     }
 
@@ -154,11 +155,13 @@ pub fn study(py: Python, job: &Job, sources: &Sources, settings: &str, out: Path
     settings.protocol()?;
     let folder = Folder::new(&out)?;
     job.run(py, |observer| {
-        Ok(json(&kgask_core::report::study(sources.rows.read(observer)?, &settings, &folder, observer)?))
+        let results = kgask_core::experiments::study::run(sources.rows.read(observer)?, &settings, &folder, observer)?;
+        kgask_core::output::report::write_study(&results, &folder)?;
+        Ok(json(&results))
     })
 }
 
 #[pyfunction]
 pub fn report(py: Python, studies: Vec<PathBuf>, out: PathBuf) -> Outcome<()> {
-    Job::default().run(py, |_| kgask_core::report::write(&studies, &out))
+    Job::default().run(py, |_| kgask_core::output::report::write(&studies, &out))
 }

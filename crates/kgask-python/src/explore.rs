@@ -1,8 +1,8 @@
 //! Rows without proofs, and the questions that need no query.
 
+use kgask_core::answering::solve::{Datum, Selection};
 use kgask_core::graph::Value;
-use kgask_core::present::Shown;
-use kgask_core::solve::{Datum, Selection};
+use kgask_core::output::present::Shown;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

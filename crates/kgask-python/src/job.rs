@@ -4,7 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use kgask_core::control::{Event, Observer, Stop};
+use kgask_core::base::progress::{Event, Observer};
+use kgask_core::base::stop::Stop;
 use kgask_core::{Error, Result};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;

@@ -39,7 +39,7 @@ mod _native {
 
     #[pyfunction]
     fn look_for_cuda_in(folders: Vec<PathBuf>) {
-        kgask_core::control::look_for_cuda_in(folders);
+        kgask_core::base::device::look_for_cuda_in(folders);
     }
 
     #[pyfunction]

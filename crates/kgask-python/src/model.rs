@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kgask_core::control::Output;
-use kgask_core::explore::Extent;
+use kgask_core::answering::batch::ScoredTriple;
+use kgask_core::answering::explore::Extent;
+use kgask_core::answering::query::{EntityLists, translate};
+use kgask_core::answering::solve::Request;
+use kgask_core::base::files::Output;
 use kgask_core::graph::{Direction, Listing};
-use kgask_core::model::{Destination, Vectors};
-use kgask_core::query::{EntityLists, translate};
-use kgask_core::read::{EdgeRows, Input, LabelRows, Source};
-use kgask_core::report::CurveFile;
-use kgask_core::solve::{Request, ScoredTriple};
-use kgask_core::train::TrainOptions;
+use kgask_core::input::read::{EdgeRows, Input, LabelRows, Source};
+use kgask_core::learning::model::{Destination, Vectors};
+use kgask_core::learning::train::TrainOptions;
+use kgask_core::output::report::CurveFile;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kgask_core::read::{self, Frame, Input, Source};
+use kgask_core::input::read::{self, Frame, Input, Source};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyList, PySet, PyString, PyTuple};
 
@@ -108,7 +108,7 @@ impl Sources {
     pub fn graph(
         &self,
         hold_out: Option<u64>,
-        observer: &dyn kgask_core::control::Observer,
+        observer: &dyn kgask_core::base::progress::Observer,
     ) -> kgask_core::Result<kgask_core::graph::Graph> {
         let options = kgask_core::graph::GraphOptions { symmetric: self.symmetric.clone(), hold_out };
         kgask_core::graph::Graph::build(self.rows.read(observer)?, &options, observer)

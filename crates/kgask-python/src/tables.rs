@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use kgask_core::present::{self, AnswerTable, Network, ResultFile, Saved};
-use kgask_core::sheet::{Cell, Holds, shortest_decimal, write_file};
-use kgask_core::solve::Answers;
+use kgask_core::answering::solve::Answers;
+use kgask_core::base::sheet::{Cell, Holds, shortest_decimal, write_file};
+use kgask_core::output::present::{self, AnswerTable, Network, ResultFile, Saved};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;

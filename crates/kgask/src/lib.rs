@@ -10,6 +10,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use clap::Parser;
+use kgask_core::base::words::counted;
 
 use crate::cli::Cli;
 use crate::console::Console;
@@ -58,4 +59,13 @@ fn run(Cli { command, threads, quiet }: Cli) -> Outcome {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).use_current_thread();
     pool.build_global().map_err(|cause| Failure::Other(format!("cannot start threads: {cause}")))?;
     commands::run(command, &Console::new(quiet))
+}
+
+/// Ends a batch in which every line was tried.
+fn report_bad_lines(count: usize) -> Outcome {
+    if count == 0 {
+        Ok(())
+    } else {
+        Err(Failure::Other(format!("{} failed; the rest are done", counted(count, "line"))))
+    }
 }

@@ -2,19 +2,19 @@
 
 use std::io::{self, BufWriter, IsTerminal, Stdout};
 
+pub use kgask_core::base::sheet::{Cell, Format};
 pub use kgask_core::row;
-pub use kgask_core::sheet::{Cell, Format};
 use serde::Serialize;
 
 pub fn stdout() -> BufWriter<Stdout> {
     BufWriter::with_capacity(1 << 16, io::stdout())
 }
 
-pub fn sheet(format: Format, headings: &[impl AsRef<str>]) -> io::Result<kgask_core::sheet::Sheet<Stdout>> {
+pub fn sheet(format: Format, headings: &[impl AsRef<str>]) -> io::Result<kgask_core::base::sheet::Sheet<Stdout>> {
     if format == Format::Xlsx && io::stdout().is_terminal() {
         return Err(io::Error::other("a workbook is no text; send it to a file, as in `> results.xlsx`"));
     }
-    kgask_core::sheet::Sheet::new(io::stdout(), format, headings)
+    kgask_core::base::sheet::Sheet::new(io::stdout(), format, headings)
 }
 
 /// Prints one whole result.

@@ -3,7 +3,9 @@
 use super::lookup::{Derived, closest};
 use super::sort::sort_distinct;
 use super::{Edges, Graph, InputFile, RawGraph, Relation, Split, Triple, hold_out, kinds, names};
-use crate::control::{Error, Observer, Result, counted, grouped};
+use crate::base::progress::Observer;
+use crate::base::words::{counted, grouped};
+use crate::{Error, Result};
 
 /// How to make a graph of the edges.
 #[derive(Clone, Debug, Default)]

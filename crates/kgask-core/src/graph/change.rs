@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::{Directed, EntityId, Graph, Interner, RawGraph, RelationId, Split, Triple};
-use crate::control::{Error, Result, counted, some};
+use crate::base::words::{counted, some};
+use crate::{Error, Result};
 
 /// Edges to add and to remove, as they were read. The nodes of `add` give names, kinds and properties.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use regex::{Regex, RegexBuilder};
 
 use super::properties::stands_for_no_number;
-use crate::control::limits;
+use crate::base::limits;
 
 /// A true or false value, however a table spells it.
 pub(crate) fn flag(text: &str) -> Option<bool> {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 use super::comparison::{Comparison, Literal};
-use crate::control::limits;
+use crate::base::limits;
 
 /// A sign, and the comparison that it makes of a constant.
 type Sign = (&'static str, fn(Literal) -> Comparison);

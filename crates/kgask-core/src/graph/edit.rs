@@ -9,7 +9,7 @@ use super::edges::Entry;
 use super::{
     Change, EntityId, Graph, Intake, Node, Properties, RawGraph, RawProperties, Split, Strings, Triple, hold_out, kinds,
 };
-use crate::control::{Error, Result};
+use crate::{Error, Result};
 
 /// How the entities of one graph are numbered in another. Their order is the same in both.
 #[derive(Default)]

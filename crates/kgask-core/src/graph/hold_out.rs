@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 
 use super::Triple;
-use crate::control::{Stream, rng};
+use crate::base::random::{Stream, rng};
 
 /// With fewer held-out edges than this, a validation score is noise, and they serve better as training edges.
 pub(crate) const FEWEST_USEFUL: usize = 50;

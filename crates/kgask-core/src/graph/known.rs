@@ -4,7 +4,7 @@ use std::iter::Peekable;
 
 use super::properties::{Owner, Properties};
 use super::{Graph, RelationId, Split, Triple};
-use crate::control::Result;
+use crate::Result;
 
 /// The texts of one row of a file, by the owner that the row was about.
 struct Record {

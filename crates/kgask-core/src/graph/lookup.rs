@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::fuzzy::Names;
 use super::select::Held;
 use super::{Directed, EntityId, Graph, RelationId, Split};
-use crate::control::{Error, Result, shared};
+use crate::base::parallel::shared;
+use crate::{Error, Result};
 
 /// Indexes that are built when first needed.
 #[derive(Default)]

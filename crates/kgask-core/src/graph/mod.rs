@@ -48,7 +48,8 @@ pub use raw::{Interner, Node, RawGraph};
 pub(crate) use select::{EdgeFilter, Field, plain_spelling};
 use serde::{Deserialize, Serialize};
 
-use crate::control::{Error, Result, counted};
+use crate::base::words::counted;
+use crate::{Error, Result};
 
 /// The name and the value of the one property that an assumed edge has.
 pub(crate) const ASSUMED: (&str, &str) = ("assumed", "yes");

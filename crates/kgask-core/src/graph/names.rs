@@ -6,7 +6,9 @@ use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{EntityId, Graph, Interner, Node, RawGraph, Renumbering, Triple};
-use crate::control::{Error, Observer, Result, counted, some};
+use crate::base::progress::Observer;
+use crate::base::words::{counted, some};
+use crate::{Error, Result};
 
 /// A node with no edge, whose name an entity of its kind has too, as a synonym or in another letter case.
 #[derive(Clone, Debug, Serialize, Deserialize)]

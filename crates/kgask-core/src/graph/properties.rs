@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::raw::push_on_one_line;
 use super::{Array, EntityId, Interner, Lists, RelationId, Triple};
-use crate::control::{Error, Result, limits};
+use crate::base::limits;
+use crate::{Error, Result};
 
 /// A block ends once it holds this much.
 const BLOCK_BYTES: usize = 2048;

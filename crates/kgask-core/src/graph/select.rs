@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::properties::{Owner, Properties};
 use super::{Comparison, Condition, EntityId, Graph, Literal, RelationId, Triple, Value, ascending, closest};
-use crate::control::{Error, Result};
+use crate::{Error, Result};
 
 /// Something that an entity has.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +32,7 @@ impl Properties {
             let names: Vec<String> = names.map(String::from).collect();
             let hint = match closest(name, names.iter().map(String::as_str)) {
                 _ if names.is_empty() => "; they have none at all".into(),
-                hint if hint.is_empty() => format!("; they have {}", crate::control::some(&names)),
+                hint if hint.is_empty() => format!("; they have {}", crate::base::words::some(&names)),
                 hint => hint,
             };
             Error::Name(format!("the graph's {owners} have no property {name:?}{hint}"))

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::properties::RawProperties;
 use super::{RawGraph, Split, Triple};
-use crate::control::inert;
+use crate::base::words::inert;
 
 fn write_row<'a>(out: &mut (impl Write + ?Sized), fields: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
     for (at, field) in fields.into_iter().enumerate() {

@@ -1,10 +1,10 @@
 //! What makes a list of answers usable, on the example graph.
 
-use kgask_core::control::SILENT;
-use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::answering::solve::{Answers, Filter, Method, Proof, RankBy, Request, Solving};
+use kgask_core::base::progress::SILENT;
+use kgask_core::experiments::evaluate::QueryEvaluation;
 use kgask_core::graph::Split;
-use kgask_core::read::{EdgeRows, Input};
-use kgask_core::solve::{Answers, Filter, Method, Proof, RankBy, Request, Solving};
+use kgask_core::input::read::{EdgeRows, Input};
 
 use crate::{PHARMACOLOGY, build, raw, train, triple};
 
@@ -261,8 +261,8 @@ fn a_beam_in_an_evaluation_is_not_held_to_the_candidates_of_exact() {
     let lines: String = lines.collect();
     // The cap applies to the predictions that the index does not list.
     let budgets =
-        kgask_core::control::limits::Budgets { free_scores: 0, scans_per_calibration: 0.0, ..Default::default() };
-    let options = kgask_core::train::TrainOptions { budgets, ..crate::quick() };
+        kgask_core::base::limits::Budgets { free_scores: 0, scans_per_calibration: 0.0, ..Default::default() };
+    let options = kgask_core::learning::train::TrainOptions { budgets, ..crate::quick() };
     let graph = kgask_core::graph::GraphOptions { hold_out: Some(0), ..Default::default() };
     let mut rows = crate::pharmacology_rows();
     rows.split(&Default::default(), SILENT).unwrap();

@@ -1,6 +1,6 @@
 //! What `inspect` finds.
 
-use kgask_core::audit::{Audit, Topic};
+use kgask_core::input::audit::{Audit, Topic};
 
 use crate::{build, raw};
 

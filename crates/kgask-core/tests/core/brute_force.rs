@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use kgask_core::Model;
+use kgask_core::answering::solve::TNorm;
 use kgask_core::graph::{Directed, EntityId, RelationId, Split, Triple};
-use kgask_core::solve::TNorm;
 
 pub const VARIABLES: usize = 4;
 
@@ -165,7 +165,7 @@ impl Truths {
     }
 
     /// The truth of an edge of a proof, by the ids of its ends.
-    pub fn of_edge(&self, edge: &kgask_core::solve::Edge, negated: bool) -> f32 {
+    pub fn of_edge(&self, edge: &kgask_core::answering::solve::Edge, negated: bool) -> f32 {
         let number = |text: &str| text[1..].parse::<usize>().unwrap();
         let table = &self.table[&(number(&edge.relation) as u32, negated)];
         table[number(&edge.head.id) * self.model.graph().entity_count() + number(&edge.tail.id)]

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use kgask_core::Model;
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::train::TrainOptions;
+use kgask_core::learning::train::TrainOptions;
 use rand::{RngExt, SeedableRng};
 
 use crate::{PHARMACOLOGY, pharmacology, quick};

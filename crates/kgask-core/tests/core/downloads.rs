@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use kgask_core::audit::{Audit, Topic};
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::read::{EdgeOptions, Input, Sources};
+use kgask_core::input::audit::{Audit, Topic};
+use kgask_core::input::read::{EdgeOptions, Input, Sources};
 use parquet::data_type::{ByteArray, ByteArrayType, FixedLenByteArray, FixedLenByteArrayType, Int32Type, Int64Type};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 

@@ -1,9 +1,9 @@
 //! `describe`, `similar` and `paths`.
 
-use kgask_core::control::Stop;
-use kgask_core::explore::Extent;
+use kgask_core::answering::explore::Extent;
+use kgask_core::answering::solve::{Filter, Request};
+use kgask_core::base::stop::Stop;
 use kgask_core::graph::{EntityId, Graph, Split};
-use kgask_core::solve::{Filter, Request};
 
 use crate::PHARMACOLOGY;
 use crate::solvers::SMALL_MODELS;

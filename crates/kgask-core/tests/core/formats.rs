@@ -3,9 +3,9 @@
 use std::io::{Cursor, Write};
 use std::sync::Arc;
 
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, RawGraph, Split};
-use kgask_core::read::{Input, read_list};
+use kgask_core::input::read::{Input, read_list};
 use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
 use parquet::file::writer::SerializedFileWriter;
 

@@ -1,8 +1,8 @@
 //! Graph files, which list other files with their settings.
 
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::Split;
-use kgask_core::read::Sources;
+use kgask_core::input::read::Sources;
 
 use crate::downloads::{read_files, rows};
 use crate::formats::about;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
 
 use crate::{build, pharmacology, raw, triple};

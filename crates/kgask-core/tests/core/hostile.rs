@@ -3,15 +3,15 @@
 use std::sync::LazyLock;
 
 use kgask_core::Model;
-use kgask_core::audit::Audit;
-use kgask_core::control::SILENT;
-use kgask_core::examples::examples;
+use kgask_core::answering::examples::examples;
+use kgask_core::answering::query::{complete, outline};
+use kgask_core::answering::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
+use kgask_core::base::progress::SILENT;
+use kgask_core::experiments::sample::{SampleOptions, Sampler, Shape};
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::query::{complete, outline};
-use kgask_core::read::{EdgeOptions, Input, Sources, read_list};
-use kgask_core::sample::{SampleOptions, Sampler, Shape};
-use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
-use kgask_core::train::TrainOptions;
+use kgask_core::input::audit::Audit;
+use kgask_core::input::read::{EdgeOptions, Input, Sources, read_list};
+use kgask_core::learning::train::TrainOptions;
 
 type Target = (&'static str, fn(&[u8]));
 

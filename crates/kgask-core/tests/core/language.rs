@@ -1,8 +1,8 @@
 //! What the query language accepts, and what it says about the rest.
 
 use kgask_core::Error;
-use kgask_core::query::{EntityLists, Query, complete};
-use kgask_core::solve::{Method, Request, Solving};
+use kgask_core::answering::query::{EntityLists, Query, complete};
+use kgask_core::answering::solve::{Method, Request, Solving};
 use proptest::prelude::*;
 
 use crate::{PHARMACOLOGY, cases};
@@ -85,7 +85,7 @@ fn a_solver_says_why_it_cannot_take_a_query() {
 
 #[test]
 fn a_condition_is_added_outside_an_or_and_never_after_a_limit() {
-    let with = |query| kgask_core::query::with_condition(PHARMACOLOGY.graph(), query, "?d != ?e");
+    let with = |query| kgask_core::answering::query::with_condition(PHARMACOLOGY.graph(), query, "?d != ?e");
     assert_eq!(with("?d : treats(?d, ?e) ").unwrap(), "?d : treats(?d, ?e), ?d != ?e");
     assert_eq!(
         with("?d:treats(?d, ?e) or causes(?d, ?e)").unwrap(),

@@ -30,10 +30,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use kgask_core::Model;
-use kgask_core::control::{Event, Observer, SILENT, Stop};
+use kgask_core::base::progress::{Event, Observer, SILENT};
+use kgask_core::base::stop::Stop;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split, Triple};
-use kgask_core::read::Sources;
-use kgask_core::train::TrainOptions;
+use kgask_core::input::read::Sources;
+use kgask_core::learning::train::TrainOptions;
 use proptest::test_runner::{Config, RngSeed};
 
 /// Seeded, so that a failure repeats.

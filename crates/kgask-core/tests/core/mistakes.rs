@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use kgask_core::Model;
-use kgask_core::control::SILENT;
-use kgask_core::read::Input;
-use kgask_core::solve::Request;
+use kgask_core::answering::solve::Request;
+use kgask_core::base::progress::SILENT;
+use kgask_core::input::read::Input;
 
 use crate::{build, raw, train};
 

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use kgask_core::control::{ModelFault, Output, SILENT};
-use kgask_core::solve::Request;
-use kgask_core::train::TrainOptions;
+use kgask_core::answering::solve::Request;
+use kgask_core::base::error::ModelFault;
+use kgask_core::base::files::Output;
+use kgask_core::base::progress::SILENT;
+use kgask_core::learning::train::TrainOptions;
 use kgask_core::{Error, Model};
 
 use crate::{PHARMACOLOGY, build, pharmacology, quick, raw, train};

@@ -1,10 +1,12 @@
 //! The other columns of edge and node files.
 
-use kgask_core::control::{Output, SILENT};
+use kgask_core::Model;
+use kgask_core::answering::solve::Request;
+use kgask_core::base::files::Output;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::read::{EdgeRows, Input};
-use kgask_core::solve::Request;
-use kgask_core::{Model, present};
+use kgask_core::input::read::{EdgeRows, Input};
+use kgask_core::output::present;
 use proptest::prelude::*;
 use serde_json::json;
 

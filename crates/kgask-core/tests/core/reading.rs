@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{RawGraph, Split};
-use kgask_core::read::{EdgeOptions, Input, read_list};
+use kgask_core::input::read::{EdgeOptions, Input, read_list};
 use proptest::prelude::*;
 
 use crate::{build, cases};

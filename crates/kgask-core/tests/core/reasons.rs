@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use kgask_core::control::SILENT;
-use kgask_core::control::limits::Budgets;
+use kgask_core::Model;
+use kgask_core::answering::solve::{Answers, Edge, Filter, RankBy, Request};
+use kgask_core::base::limits::Budgets;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::rank::Score;
-use kgask_core::solve::{Answers, Edge, Filter, RankBy, Request};
-use kgask_core::train::TrainOptions;
-use kgask_core::{Model, present};
+use kgask_core::learning::rank::Score;
+use kgask_core::learning::train::TrainOptions;
+use kgask_core::output::present;
 use rand::{RngExt, SeedableRng};
 
 use crate::{PHARMACOLOGY, pharmacology, quick, triple};
@@ -49,7 +50,7 @@ static MECHANISMS: LazyLock<Model> = LazyLock::new(|| Model::train(mechanisms(0)
 fn paths_find_what_the_vectors_cannot_and_say_so() {
     let mrr = |score| {
         MECHANISMS
-            .evaluate_links(kgask_core::rank::LinkEvaluation { score, ..Default::default() }, SILENT)
+            .evaluate_links(kgask_core::learning::rank::LinkEvaluation { score, ..Default::default() }, SILENT)
             .unwrap()
             .overall
             .mrr
@@ -147,7 +148,7 @@ fn reasons_read_as_sentences_and_a_batch_has_none() {
     assert!(text.contains("it rests on the vectors alone; the nearest known edges: "));
     let cell = present::AnswerTable::default().rows(&result).unwrap()[0].pop();
     assert!(
-        matches!(cell, Some(kgask_core::sheet::Cell::Text(text)) if text.starts_with("targets(tezacaftor, CFTR): because"))
+        matches!(cell, Some(kgask_core::base::sheet::Cell::Text(text)) if text.starts_with("targets(tezacaftor, CFTR): because"))
     );
 
     let count = |answers: kgask_core::Result<Answers>| predicted_edges(&answers.unwrap()).count();

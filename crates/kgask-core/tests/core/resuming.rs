@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use kgask_core::control::Stop;
-use kgask_core::model::Destination;
-use kgask_core::solve::Request;
-use kgask_core::train::TrainOptions;
+use kgask_core::answering::solve::Request;
+use kgask_core::base::stop::Stop;
+use kgask_core::learning::model::Destination;
+use kgask_core::learning::train::TrainOptions;
 use kgask_core::{Error, Model};
 
 use crate::{Heard, PHARMACOLOGY, pharmacology, quick};

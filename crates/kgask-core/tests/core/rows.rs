@@ -1,10 +1,10 @@
 //! Several answer variables, counts, paths and conditions against brute force.
 
 use kgask_core::Model;
-use kgask_core::control::SILENT;
+use kgask_core::answering::solve::{Answer, Datum, Filter, Request, Solving, TNorm};
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{RawGraph, Split};
-use kgask_core::read::{EdgeOptions, Input};
-use kgask_core::solve::{Answer, Datum, Filter, Request, Solving, TNorm};
+use kgask_core::input::read::{EdgeOptions, Input};
 use proptest::prelude::*;
 
 use crate::brute_force::{Formula, Length, Term, Truths};

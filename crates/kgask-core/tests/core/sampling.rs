@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use kgask_core::Error;
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
+use kgask_core::experiments::sample::{SampleOptions, Sampled, Sampler, Shape};
 use kgask_core::graph::{Direction, EntityId, Graph, GraphOptions, RawGraph, Split};
-use kgask_core::sample::{SampleOptions, Sampled, Sampler, Shape};
-use kgask_core::split::SplitOptions;
+use kgask_core::input::split::SplitOptions;
 use rand::{RngExt, SeedableRng};
 
 use crate::{Heard, build, raw};

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use kgask_core::control::SILENT;
-use kgask_core::control::limits::Budgets;
+use kgask_core::answering::solve::{Answers, Edge, Filter, Method, Proof, Request, Scaling, Solving, TNorm};
+use kgask_core::base::limits::Budgets;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::solve::{Answers, Edge, Filter, Method, Proof, Request, Scaling, Solving, TNorm};
-use kgask_core::train::TrainOptions;
+use kgask_core::learning::train::TrainOptions;
 use kgask_core::{Error, Model};
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
@@ -212,7 +212,7 @@ pub fn check_exact(truths: &Truths, formula: &Formula, t_norm: TNorm) -> Result<
             .iter()
             .filter(|answer| filter == Filter::All || answer.known == (filter == Filter::Known))
             .collect();
-        let brief = |answer: &kgask_core::solve::Answer| (answer.entity.id.clone(), answer.score);
+        let brief = |answer: &kgask_core::answering::solve::Answer| (answer.entity.id.clone(), answer.score);
         prop_assert_eq!(
             top.answers.iter().map(brief).collect::<Vec<_>>(),
             kept.iter().copied().take(3).map(brief).collect::<Vec<_>>(),

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kgask_core::control::SILENT;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{RawGraph, Split};
-use kgask_core::read::Sources;
-use kgask_core::split::{SplitFolder, SplitOptions, Unit};
+use kgask_core::input::read::Sources;
+use kgask_core::input::split::{SplitFolder, SplitOptions, Unit};
 use proptest::prelude::*;
 
 use crate::{Heard, cases, pharmacology_rows, raw};

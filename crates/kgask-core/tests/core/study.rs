@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use kgask_core::control::SILENT;
-use kgask_core::evaluate::QueryEvaluation;
+use kgask_core::base::progress::SILENT;
+use kgask_core::experiments::evaluate::QueryEvaluation;
+use kgask_core::experiments::study::{Folder, Preset, Results, Solver, StudyOptions};
 use kgask_core::graph::{RawGraph, Split};
-use kgask_core::read::Input;
-use kgask_core::study::{Folder, Preset, Results, Solver, StudyOptions};
-use kgask_core::{Error, Model, report};
+use kgask_core::input::read::Input;
+use kgask_core::output::report;
+use kgask_core::{Error, Model};
 
 use crate::{Heard, pharmacology_rows, raw};
 
@@ -25,7 +26,9 @@ fn small(shapes: &[&str]) -> StudyOptions {
 }
 
 fn study(raw: RawGraph, options: &StudyOptions, folder: &Path, heard: &Heard) -> Result<Results, Error> {
-    report::study(raw, options, &Folder::new(folder)?, heard)
+    let folder = Folder::new(folder)?;
+    let results = kgask_core::experiments::study::run(raw, options, &folder, heard)?;
+    report::write_study(&results, &folder).map(|()| results)
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Training, and link prediction with what it gives.
 
-use kgask_core::control::SILENT;
-use kgask_core::embedding::Embedding;
+use kgask_core::answering::solve::Request;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::rank::{LinkEvaluation, Sampled, Score, link_metrics};
-use kgask_core::solve::Request;
-use kgask_core::train::{Effort, Recipe, TrainOptions};
+use kgask_core::learning::embedding::Embedding;
+use kgask_core::learning::rank::{LinkEvaluation, Sampled, Score, link_metrics};
+use kgask_core::learning::train::{Effort, Recipe, TrainOptions};
 use kgask_core::{Error, Model};
 use rand::{RngExt, SeedableRng};
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use kgask_core::Model;
-use kgask_core::control::limits::Budgets;
-use kgask_core::control::{Output, SILENT};
+use kgask_core::answering::solve::{Answers, Filter, Request};
+use kgask_core::base::files::Output;
+use kgask_core::base::limits::Budgets;
+use kgask_core::base::progress::SILENT;
 use kgask_core::graph::{Change, Graph, GraphOptions, RawGraph, Split};
-use kgask_core::model::UpdateReport;
-use kgask_core::read::{EdgeOptions, Input};
-use kgask_core::solve::{Answers, Filter, Request};
-use kgask_core::train::TrainOptions;
+use kgask_core::input::read::{EdgeOptions, Input};
+use kgask_core::learning::model::UpdateReport;
+use kgask_core::learning::train::TrainOptions;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kgask_core::explore::Extent;
-use kgask_core::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
+use kgask_core::answering::explore::Extent;
+use kgask_core::answering::solve::{Method, RankBy, Request, Scaling, Solving, TNorm};
 
 use crate::output::Format;
 

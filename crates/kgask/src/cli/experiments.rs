@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kgask_core::control::DeviceChoice;
+use kgask_core::base::device::DeviceChoice;
+use kgask_core::experiments::sample::SampleOptions;
+use kgask_core::experiments::study::Preset;
 use kgask_core::graph::Split;
-use kgask_core::sample::SampleOptions;
-use kgask_core::split::Unit;
-use kgask_core::study::Preset;
-use kgask_core::train::Recipe;
+use kgask_core::input::split::Unit;
+use kgask_core::learning::train::Recipe;
 
 use super::{GraphFiles, Reading};
 use crate::output::Format;

@@ -9,12 +9,12 @@ pub use asking::{Ask, Describe, Lists, MethodOptions, Paths, QueryValues, Select
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use experiments::{Report, Sample, SplitEdges, Study};
-use kgask_core::control::DeviceChoice;
-use kgask_core::evaluate::QueryEvaluation;
-use kgask_core::fetch::DATASETS;
+use kgask_core::base::device::DeviceChoice;
+use kgask_core::experiments::evaluate::QueryEvaluation;
 use kgask_core::graph::{Condition, Split};
-use kgask_core::rank;
-use kgask_core::train::{Effort, Recipe};
+use kgask_core::input::fetch::DATASETS;
+use kgask_core::learning::rank;
+use kgask_core::learning::train::{Effort, Recipe};
 
 use crate::output::Format;
 

@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 
-use kgask_core::control::counted;
+use kgask_core::base::words::counted;
 use kgask_core::graph::{Graph, GraphOptions};
-use kgask_core::train::check_gpu;
+use kgask_core::learning::train::check_gpu;
 
 use crate::cli::CheckGpu;
 use crate::console::Console;

@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use kgask_core::read::Sources;
+use kgask_core::input::read::Sources;
 
 use crate::Outcome;
 use crate::cli::Convert;

@@ -2,14 +2,16 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use kgask_core::Model;
-use kgask_core::control::{Output, SILENT, counted};
+use kgask_core::answering::query::quote_entity;
+use kgask_core::answering::solve::{Filter, Request};
+use kgask_core::base::files::Output;
+use kgask_core::base::progress::SILENT;
+use kgask_core::base::words::counted;
 use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
-use kgask_core::query::quote_entity;
-use kgask_core::read::{EdgeRow, EdgeRows, Input};
-use kgask_core::solve::{Filter, Request};
-use kgask_core::train::TrainOptions;
+use kgask_core::input::read::{EdgeRow, EdgeRows, Input};
+use kgask_core::learning::train::TrainOptions;
 
-use super::ask::Asker;
+use super::asker::Asker;
 use crate::Outcome;
 use crate::cli::Demo;
 use crate::console::Console;

@@ -1,9 +1,9 @@
-use kgask_core::control::DeviceChoice;
-use kgask_core::evaluate::QueryEvaluation;
-use kgask_core::rank::{LinkEvaluation, Metrics};
-use kgask_core::read::{Input, Kept, LabelRows};
-use kgask_core::report::CurveFile;
-use kgask_core::solve::Solving;
+use kgask_core::answering::solve::Solving;
+use kgask_core::base::device::DeviceChoice;
+use kgask_core::experiments::evaluate::QueryEvaluation;
+use kgask_core::input::read::{Input, Kept, LabelRows};
+use kgask_core::learning::rank::{LinkEvaluation, Metrics};
+use kgask_core::output::report::CurveFile;
 use kgask_core::{Error, Model};
 
 use super::explore;

@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
-use kgask_core::control::{Observer, Stop};
-use kgask_core::explore::Extent;
-use kgask_core::present::Shown;
+use kgask_core::answering::explore::Extent;
+use kgask_core::base::progress::Observer;
+use kgask_core::base::stop::Stop;
+use kgask_core::output::present::Shown;
 
 use crate::Outcome;
 use crate::console::Console;

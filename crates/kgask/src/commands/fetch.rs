@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use kgask_core::control::Observer;
-use kgask_core::fetch::{Dataset, FetchOptions};
+use kgask_core::base::progress::Observer;
+use kgask_core::input::fetch::{Dataset, FetchOptions};
 
 use crate::Outcome;
 use crate::cli::Fetch;

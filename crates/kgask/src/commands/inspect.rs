@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 
-use kgask_core::audit::Audit;
-use kgask_core::control::{counted, grouped};
+use kgask_core::base::words::{counted, grouped};
+use kgask_core::input::audit::Audit;
 
 use crate::Outcome;
 use crate::cli::Inspect;

@@ -1,6 +1,7 @@
 //! A file for each subcommand.
 
 mod ask;
+mod asker;
 mod check_gpu;
 mod convert;
 mod demo;
@@ -25,16 +26,15 @@ use std::io::Write;
 
 use clap::CommandFactory;
 use kgask_core::Model;
-use kgask_core::control::counted;
+use kgask_core::answering::query::EntityLists;
+use kgask_core::answering::solve::{Request, Solving};
 use kgask_core::graph::{Condition, Graph};
-use kgask_core::query::EntityLists;
-use kgask_core::read::{EdgeOptions, Input, Kept, Sources, read_list};
-use kgask_core::solve::{Request, Solving};
+use kgask_core::input::read::{EdgeOptions, Input, Kept, Sources, read_list};
 
+use crate::Outcome;
 use crate::cli::{Cli, Command, GraphFiles, Lists, MethodOptions, QueryValues, Reading};
 use crate::console::Console;
 use crate::server::{Served, serve_mcp};
-use crate::{Failure, Outcome};
 
 pub fn run(command: Command, console: &Console) -> Outcome {
     match command {
@@ -78,7 +78,7 @@ pub fn run(command: Command, console: &Console) -> Outcome {
         Command::Split(args) => split::run(args, console),
         Command::Sample(args) => sample::run(args, console),
         Command::Study(args) => study::run(args, console),
-        Command::Report(args) => Ok(kgask_core::report::write(&args.studies, &args.out)?),
+        Command::Report(args) => Ok(kgask_core::output::report::write(&args.studies, &args.out)?),
         Command::CheckGpu(args) => check_gpu::run(args, console),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.
@@ -92,7 +92,7 @@ pub fn run(command: Command, console: &Console) -> Outcome {
 impl GraphFiles {
     /// The graph of a model, or of edge files with only the splits that they come in.
     fn graph(&self, console: &Console) -> kgask_core::Result<Graph> {
-        kgask_core::model::graph_of(&self.sources(), &self.symmetric, console)
+        kgask_core::learning::model::graph_of(&self.sources(), &self.symmetric, console)
     }
 
     fn sources(&self) -> Sources {
@@ -142,14 +142,5 @@ impl Lists {
             lists.entry(name.clone()).or_default().extend(read_list(Input::open(path)?)?);
         }
         Ok(lists)
-    }
-}
-
-/// Ends a batch in which every line was tried.
-fn report_bad_lines(count: usize) -> Outcome {
-    if count == 0 {
-        Ok(())
-    } else {
-        Err(Failure::Other(format!("{} failed; the rest are done", counted(count, "line"))))
     }
 }

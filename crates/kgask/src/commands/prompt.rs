@@ -3,17 +3,17 @@
 use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
-use kgask_core::explore::Extent;
+use kgask_core::answering::explore::Extent;
+use kgask_core::answering::query::{complete, quote_entity, quote_relation};
+use kgask_core::answering::solve::{Filter, Request};
 use kgask_core::graph::Graph;
-use kgask_core::query::{complete, quote_entity, quote_relation};
-use kgask_core::solve::{Filter, Request};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter, Validator};
 
-use super::ask::Asker;
-use super::{explore, report_bad_lines, schema, search};
-use crate::{Failure, Outcome};
+use super::asker::Asker;
+use super::{explore, schema, search};
+use crate::{Failure, Outcome, report_bad_lines};
 
 const HISTORY_FILE: &str = ".kgask_history";
 const HELP: &str = "Tab completes relations and names; Ctrl-D ends. Besides queries:

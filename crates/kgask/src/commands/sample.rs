@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use kgask_core::sample::{SampleOptions, Sampler, Shape};
+use kgask_core::experiments::sample::{SampleOptions, Sampler, Shape};
 use rayon::prelude::*;
 
 use crate::cli::Sample;

@@ -1,13 +1,12 @@
 use kgask_core::Model;
-use kgask_core::control::Observer;
-use kgask_core::read::{EdgeRows, Input, Kept};
-use kgask_core::solve::ScoredTriple;
+use kgask_core::answering::batch::ScoredTriple;
+use kgask_core::base::progress::Observer;
+use kgask_core::input::read::{EdgeRows, Input, Kept};
 
-use super::report_bad_lines;
-use crate::Outcome;
 use crate::cli::Score;
 use crate::console::Console;
 use crate::output::{self, Cell, row};
+use crate::{Outcome, report_bad_lines};
 
 pub fn run(args: Score, console: &Console) -> Outcome {
     /// A file of up to this many bytes is scored sooner than a large model is copied.

@@ -1,5 +1,5 @@
 use kgask_core::Model;
-use kgask_core::control::Observer;
+use kgask_core::base::progress::Observer;
 
 use crate::Outcome;
 use crate::cli::Select;

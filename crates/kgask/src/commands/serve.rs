@@ -3,7 +3,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use kgask_core::Error;
-use kgask_core::control::Observer;
+use kgask_core::base::progress::Observer;
 
 use crate::cli::Listen;
 use crate::console::Console;

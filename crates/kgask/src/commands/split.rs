@@ -1,6 +1,6 @@
-use kgask_core::control::Observer;
-use kgask_core::read::{Input, Sources, read_list};
-use kgask_core::split::{Counts, SplitFolder, SplitOptions};
+use kgask_core::base::progress::Observer;
+use kgask_core::input::read::{Input, Sources, read_list};
+use kgask_core::input::split::{Counts, SplitFolder, SplitOptions};
 
 use crate::Outcome;
 use crate::cli::SplitEdges;

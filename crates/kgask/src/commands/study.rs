@@ -1,6 +1,6 @@
-use kgask_core::control::Observer;
-use kgask_core::report;
-use kgask_core::study::{Folder, StudyOptions};
+use kgask_core::base::progress::Observer;
+use kgask_core::experiments::study::{Folder, StudyOptions};
+use kgask_core::output::report;
 
 use super::eval::{METRICS, metrics_row};
 use crate::Outcome;
@@ -29,7 +29,8 @@ pub fn run(args: Study, console: &Console) -> Outcome {
     let folder = Folder::new(&args.out)?;
     let raw = sources.read(console)?;
     console.catch_interrupts()?;
-    let results = report::study(raw, &options, &folder, console)?;
+    let results = kgask_core::experiments::study::run(raw, &options, &folder, console)?;
+    report::write_study(&results, &folder)?;
     console.clear();
     console.note(format!("open {} in a browser", folder.path("report.html").display()));
 

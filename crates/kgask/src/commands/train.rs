@@ -1,7 +1,7 @@
 use kgask_core::Model;
-use kgask_core::control::Observer;
-use kgask_core::model::Destination;
-use kgask_core::train::TrainOptions;
+use kgask_core::base::progress::Observer;
+use kgask_core::learning::model::Destination;
+use kgask_core::learning::train::TrainOptions;
 
 use crate::Outcome;
 use crate::cli::Train;

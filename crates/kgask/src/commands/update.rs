@@ -1,6 +1,7 @@
 use kgask_core::Model;
-use kgask_core::control::{Observer, Output};
-use kgask_core::read::Sources;
+use kgask_core::base::files::Output;
+use kgask_core::base::progress::Observer;
+use kgask_core::input::read::Sources;
 
 use super::explore;
 use crate::Outcome;

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Json, Router};
-use kgask_core::control::{Stop, Stoppable};
-use kgask_core::examples::{Example, examples};
-use kgask_core::explore::{Connection, Description, Extent, Similar};
+use kgask_core::answering::batch::ScoredTriple;
+use kgask_core::answering::examples::{Example, examples};
+use kgask_core::answering::explore::{Connection, Description, Extent, Similar};
+use kgask_core::answering::query::{self, Outline};
+use kgask_core::answering::solve::{Answers, Request};
+use kgask_core::base::sheet::{Format, Sheet};
+use kgask_core::base::stop::Stop;
 use kgask_core::graph::{Directed, Graph, Match, Matched};
-use kgask_core::model::Schema;
-use kgask_core::present::AnswerTable;
-use kgask_core::query::{self, Outline};
-use kgask_core::rank::Judged;
-use kgask_core::read::{EdgeRows, Frame, Input};
-use kgask_core::sheet::{Format, Sheet};
-use kgask_core::solve::{Answers, Request, ScoredTriple};
+use kgask_core::input::read::{EdgeRows, Frame, Input};
+use kgask_core::learning::model::Schema;
+use kgask_core::learning::rank::Judged;
+use kgask_core::output::present::AnswerTable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -331,7 +332,7 @@ struct Accuracy {
 }
 
 fn accuracy(current: &Current, _: Nothing, stop: Stop) -> Reply<Accuracy> {
-    let relations = current.accuracy.get().cloned().map_or_else(|| current.model.accuracy(&Stoppable(stop)), Ok)?;
+    let relations = current.accuracy.get().cloned().map_or_else(|| current.model.accuracy(&stop), Ok)?;
     Ok(Accuracy { relations: current.accuracy.get_or_init(|| relations).clone() })
 }
 

@@ -29,7 +29,7 @@ impl Refusal {
     pub fn over_limit(what: &str, most: usize) -> Self {
         Self::new(
             StatusCode::UNPROCESSABLE_ENTITY,
-            format!("the server takes at most {} {what}", kgask_core::control::grouped(most)),
+            format!("the server takes at most {} {what}", kgask_core::base::words::grouped(most)),
         )
     }
 

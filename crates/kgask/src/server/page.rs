@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use axum::http::Method;
-use kgask_core::control::{Stop, counted, grouped};
-use kgask_core::examples::{Example, examples};
-use kgask_core::explore::Extent;
+use kgask_core::answering::examples::{Example, examples};
+use kgask_core::answering::explore::Extent;
+use kgask_core::answering::query::translate;
+use kgask_core::answering::solve::{Answers, Filter, Request};
+use kgask_core::base::stop::Stop;
+use kgask_core::base::words::{counted, grouped};
 use kgask_core::graph::Graph;
-use kgask_core::present::view::{AnswerView, ConnectionView, DescriptionView, ListView, NameView, Viewer, Vocabulary};
-use kgask_core::query::translate;
-use kgask_core::solve::{Answers, Filter, Request};
+use kgask_core::output::present::view::{
+    AnswerView, ConnectionView, DescriptionView, ListView, NameView, Viewer, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -9,7 +9,7 @@ use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, on};
 use axum::{Json, Router};
-use kgask_core::control::Stop;
+use kgask_core::base::stop::Stop;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::{Duration, SystemTime};
 
-use kgask_core::control::Observer;
-use kgask_core::rank::Judged;
+use kgask_core::base::progress::Observer;
+use kgask_core::learning::rank::Judged;
 use kgask_core::{Model, Result};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -63,7 +63,8 @@ impl Served {
                 std::thread::sleep(LOOK_EVERY);
                 let now = stamp(&path);
                 if now.is_some() && now != std::mem::replace(&mut seen, now) {
-                    // The main pool counts on the thread that now serves.
+                    // The program's main thread is one of the global pool's workers, and is busy serving. With
+                    // one core, work that is sent to that pool would never run.
                     let own_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build();
                     match own_thread.map(|pool| pool.install(|| Current::load(&path))) {
                         Ok(Ok(current)) => {

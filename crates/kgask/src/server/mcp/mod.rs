@@ -32,7 +32,7 @@ struct Server {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("kgask", kgask_core::model::VERSION))
+            .with_server_info(Implementation::new("kgask", kgask_core::learning::model::VERSION))
             .with_instructions(INSTRUCTIONS)
     }
 

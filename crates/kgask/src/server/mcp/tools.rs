@@ -4,11 +4,11 @@ use std::io;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use kgask_core::control::Stop;
-use kgask_core::present::{self, Shown};
+use kgask_core::answering::solve::{Answers, Filter};
+use kgask_core::base::sheet::{Cell, Format, Sheet};
+use kgask_core::base::stop::Stop;
+use kgask_core::output::present::{self, Shown};
 use kgask_core::row;
-use kgask_core::sheet::{Cell, Format, Sheet};
-use kgask_core::solve::{Answers, Filter};
 use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
