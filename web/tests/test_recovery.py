@@ -26,15 +26,17 @@ SEARCH = re.compile("/api/(page/names|search)")
 ANSWERS = re.compile("/api/(page/answers|ask-apart)")
 
 
-@pytest.mark.parametrize("menu", ["Kind of answer", "Relation", "Target"])
-def test_arrowing_through_a_menu_and_back_loses_nothing(page, address, menu):
+@pytest.mark.parametrize(
+    ("menu", "keys"), [("Kind of answer", "Up Down"), ("Relation", "Down Up"), ("Target", "Up Down")]
+)
+def test_arrowing_through_a_menu_and_back_loses_nothing(page, address, menu, keys):
     query = "?drug : targets(?drug, ?protein), associated_with(?protein, $list)"
     ask(page, address, query, **{"list.list": "asthma\ngout"})
     expect(page.get_by_text("2 of 2 entries matched")).to_be_visible()
     select = page.get_by_label(menu, exact=True).first
-    for key in ("ArrowUp", "ArrowDown"):
+    for key in keys.split():
         before = editor(page).input_value()
-        select.press(key)
+        select.press(f"Arrow{key}")
         expect(editor(page)).not_to_have_value(before)
     expect(editor(page)).to_have_value(query)
     expect(page.get_by_label("The list list")).to_have_value("asthma\ngout")

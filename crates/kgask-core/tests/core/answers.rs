@@ -223,7 +223,7 @@ fn an_answer_is_explained_with_its_rank_in_its_own_section() {
 fn a_negated_variable_is_shown_as_the_likeliest_case() {
     let query = r#"?p : associated_with(?p, "asthma"), not targets(?drug, ?p)"#;
     let proof = PHARMACOLOGY.ask(query, &Request::default()).unwrap().answers[0].proofs[0].to_string();
-    assert!(proof.ends_with("[no such edge is known; this is the likeliest]"), "{proof}");
+    assert!(proof.ends_with("; no such edge is known; this is the likeliest]"), "{proof}");
 }
 
 #[test]
