@@ -35,7 +35,7 @@ export function AnswerTable({ list, chosenKey, explained, onChoose }: Props) {
       {headings.length > 0 && !rows.length && <p class="note">None.</p>}
       {rows.length > 0 && (
         <div class="scroll">
-          <table aria-label={title}>
+          <table aria-label={title} class={naming_columns === 1 && headings.length === 5 ? "four-numbers" : undefined}>
             <thead>
               <tr><th class="number">#</th>{headings.map((heading, at) => <th class={sort(at)}>{heading}</th>)}</tr>
             </thead>

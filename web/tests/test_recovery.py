@@ -173,6 +173,14 @@ def test_suggestions_the_drawing_and_the_models_table_fit_a_phone(page, address)
     assert all(is_on_screen(cell) for cell in row.get_by_role("cell").all())
 
 
+def test_each_number_of_an_enrichment_fits_a_phone(page, address):
+    page.set_viewport_size(NARROW)
+    ask(page, address, "?x : participates_in($hits, ?x)", rank="enrichment", **{"list.hits": "JAK1, JAK2, JAK3, TNF"})
+    cells = page.get_by_role("table", name="Enrichment on known edges").get_by_role("row").nth(1).locator("td")
+    expect(cells).to_have_count(5)
+    assert all(is_on_screen(cell) for cell in cells.all())
+
+
 def test_the_keyboard_reaches_why_not_before_the_rows_and_the_proof_soon_after(page, address):
     ask(page, address, CYSTIC)
     expect(evidence(page).get_by_role("heading")).to_be_visible()
