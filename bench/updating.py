@@ -14,7 +14,7 @@ Edge = tuple[str, ...]
 
 SYMMETRIC = ["--symmetric", "CrC,DrD,GcG,GiG"]
 HIDDEN_RELATIONS = ["CtD", "CcSE", "CbG"]
-NEW_COMPOUND = [("my compound", "CbG", gene) for gene in ("JAK1", "JAK2", "TYK2")]
+NEW_COMPOUND: list[Edge] = [("my compound", "CbG", gene) for gene in ("JAK1", "JAK2", "TYK2")]
 
 
 def read(path: Path) -> list[Edge]:

@@ -203,8 +203,8 @@ class Model:
     ) -> Batch | None:
         """The answers to many queries, in order, on all cores or on the `executor`.
 
-        With `out`, a `.parquet`, `.tsv`, `.csv` or `.xlsx` file, the rows stream there and nothing is returned. A query that
-        fails gives a warning and an `error`, and the rest go on.
+        With `out`, a `.parquet`, `.tsv`, `.csv` or `.xlsx` file, the rows go there and nothing is returned. A query
+        that fails gives a warning and an `error`, and the rest go on.
 
         >>> queries = [f"?p : targets({kgask.quote(drug)}, ?p)" for drug in ["imatinib", "aspirin"]]
         >>> batch = model.ask_many(queries, top=2)

@@ -3,9 +3,9 @@
 import random
 
 import pytest
-from engines import Engines, questions
 
 import kgask
+from engines import Engines, questions
 
 pytestmark = pytest.mark.filterwarnings("ignore::kgask.KgaskWarning")
 

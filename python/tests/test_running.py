@@ -3,9 +3,9 @@
 import multiprocessing
 import os
 import pathlib
+import re
 import signal
 import subprocess
-import re
 import sys
 import threading
 import time

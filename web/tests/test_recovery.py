@@ -26,15 +26,17 @@ SEARCH = re.compile("/api/(page/names|search)")
 ANSWERS = re.compile("/api/(page/answers|ask-apart)")
 
 
-@pytest.mark.parametrize("menu", ["Kind of answer", "Relation", "Target"])
-def test_arrowing_through_a_menu_and_back_loses_nothing(page, address, menu):
+@pytest.mark.parametrize(
+    ("menu", "keys"), [("Kind of answer", "Up Down"), ("Relation", "Down Up"), ("Target", "Up Down")]
+)
+def test_arrowing_through_a_menu_and_back_loses_nothing(page, address, menu, keys):
     query = "?drug : targets(?drug, ?protein), associated_with(?protein, $list)"
     ask(page, address, query, **{"list.list": "asthma\ngout"})
     expect(page.get_by_text("2 of 2 entries matched")).to_be_visible()
     select = page.get_by_label(menu, exact=True).first
-    for key in ("ArrowUp", "ArrowDown"):
+    for key in keys.split():
         before = editor(page).input_value()
-        select.press(key)
+        select.press(f"Arrow{key}")
         expect(editor(page)).not_to_have_value(before)
     expect(editor(page)).to_have_value(query)
     expect(page.get_by_label("The list list")).to_have_value("asthma\ngout")
@@ -169,6 +171,14 @@ def test_suggestions_the_drawing_and_the_models_table_fit_a_phone(page, address)
     row = page.get_by_role("row", name="treats")
     expect(row).to_contain_text("%")
     assert all(is_on_screen(cell) for cell in row.get_by_role("cell").all())
+
+
+def test_each_number_of_an_enrichment_fits_a_phone(page, address):
+    page.set_viewport_size(NARROW)
+    ask(page, address, "?x : participates_in($hits, ?x)", rank="enrichment", **{"list.hits": "JAK1, JAK2, JAK3, TNF"})
+    cells = page.get_by_role("table", name="Enrichment on known edges").get_by_role("row").nth(1).locator("td")
+    expect(cells).to_have_count(5)
+    assert all(is_on_screen(cell) for cell in cells.all())
 
 
 def test_the_keyboard_reaches_why_not_before_the_rows_and_the_proof_soon_after(page, address):
