@@ -104,8 +104,9 @@ def updates(graphs: Graphs) -> None:
     ]:
         seconds = kgask("update", model, "--add", write(graphs, "added", edges), "--out", updated).seconds
         rows.append([name, f"{seconds:.2f} s"])
-    question, assumed = ["ask", model, '?disease : CtD("Imatinib", ?disease)'], write(graphs, "assumed", NEW_COMPOUND)
-    what_if = ["ask", model, '?disease : CtD("my compound", ?disease)', "--assume", assumed]
+    question: list[str | Path] = ["ask", model, '?disease : CtD("Imatinib", ?disease)']
+    assumed = write(graphs, "assumed", NEW_COMPOUND)
+    what_if: list[str | Path] = ["ask", model, '?disease : CtD("my compound", ?disease)', "--assume", assumed]
     plain, assuming = (statistics.median(kgask(*command).seconds for _ in range(9)) for command in (question, what_if))
     rows.append(["What `--assume` with those three adds to `ask`", f"{1000 * (assuming - plain):.0f} ms"])
     table(["On Hetionet, as a whole process", "Time"], rows)

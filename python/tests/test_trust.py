@@ -87,6 +87,12 @@ def test_labels_that_cannot_be_used_name_the_cause(model, tmp_path, text, cause)
         model.evaluate_labels(tmp_path / "labels.csv")
 
 
+def test_labels_may_be_written_as_numpy_writes_numbers(model, tmp_path):
+    (tmp_path / "labels.csv").write_text(f"tezacaftor,targets,CFTR,{1:.18e}\nwarfarin,targets,CFTR,{0:.18e}\n")
+    result = model.evaluate_labels(tmp_path / "labels.csv")
+    assert (result["positives"], result["negatives"]) == (1, 1)
+
+
 def test_the_baseline_of_single_edges_is_the_order_of_degrees():
     edges, nodes = kgask.example_graph()
     splits = kgask.split(edges)
@@ -195,3 +201,22 @@ def test_a_model_names_its_inputs_and_results_name_their_model(tmp_path):
     query = '?p : targets("mine", ?p)'
     rows = csv.DictReader(io.StringIO(command("ask", "second.kgask", query, "--format", "csv").stdout.decode()))
     assert {(row["query"], row["model"]) for row in rows} == {(query, second["model"])}
+
+
+def test_a_report_counts_answers_names_ties_and_tells_studies_apart(tmp_path):
+    kgask.study(
+        kgask.example_graph()[0], "first", shapes=["1p", "2p", "2i"], count=20, dim=[16], reg=[0.03], progress=False
+    )
+    results = json.loads((tmp_path / "first" / "results.json").read_text())
+    for shape, (by_query, pooled) in zip(results["shapes"], [(1, 1), (1, 1), (0.46, 44 / 132)], strict=True):
+        for solver in shape["solvers"]:
+            solver["all"]["hits10"] = by_query
+            solver["pooled"] |= {"hits10": pooled, "count": 132}
+    results["calibration"]["bins"][0] |= {"promised": 3, "ratio": 0.32}
+    (tmp_path / "second").mkdir()
+    (tmp_path / "second" / "results.json").write_text(json.dumps(results))
+    kgask.report(["first", "second"], "both.html")
+    page = (tmp_path / "both.html").read_text()
+    assert "The average question has <b>46%</b>" in page and "44 of 132 get there (33%)" in page
+    assert "2 shapes that tie (1p, 2p)" in page and "0.32 between 0.01 and 0.03" in page
+    assert f"{results['name']} (first), {results['name']} (second)" in page

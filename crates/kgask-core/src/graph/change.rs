@@ -196,9 +196,14 @@ impl Resolver<'_> {
         /// Each look goes through a whole kind. So many new entities were not typed by hand.
         const MOST_LOOKS: usize = 200;
         const MOST_WARNINGS: usize = 10;
-        let (graph, mut warnings) = (self.graph, Vec::new());
+        let (graph, mut warnings, mut by_spelling) = (self.graph, Vec::new(), HashMap::new());
         for (number, kind) in (0..).zip(kinds).take(MOST_LOOKS) {
             let id = self.new_ids.text(number);
+            let spelling = id.split_whitespace().collect::<String>().to_lowercase();
+            if let Some(twin) = by_spelling.insert(spelling, id).filter(|_| warnings.len() < MOST_WARNINGS) {
+                warnings
+                    .push(format!("{twin:?} and {id:?} differ only in case or spaces, and are taken as two entities"));
+            }
             let name = raw.nodes.get(id).and_then(|node| node.name.as_deref()).unwrap_or(id);
             let Ok(kind) = graph.find_kind(kind) else { continue };
             if let Some(other) = nearly_called(graph, name, kind).filter(|_| warnings.len() < MOST_WARNINGS) {

@@ -198,6 +198,13 @@ fn a_removed_edge_is_neither_known_nor_predicted_nor_a_reason_until_it_is_added_
 }
 
 #[test]
+fn one_more_edge_does_not_make_a_rare_entity_likely_for_everything() {
+    let (updated, _) = update(&PHARMACOLOGY, "furosemide\tcauses\tdysgeusia\n", "").unwrap();
+    let expected = |model: &Model| novel(model, r#"?drug : causes(?drug, "dysgeusia")"#).expected.unwrap().to_hold;
+    assert!(expected(&updated) < 4.0 * expected(&PHARMACOLOGY));
+}
+
+#[test]
 fn properties_follow_their_edges() {
     let old = "head\trelation\ttail\tsource\nb\tr\tc\tfirst\nc\tr\td\tsecond\nd\tr\tb\tthird\n";
     let model = train(crate::build(read(old)));
@@ -220,6 +227,8 @@ fn mistakes_are_named() {
         warnings.contains("the graph has \"imatinib\"") && warnings.contains("lacks 1 edge to remove"),
         "{warnings}"
     );
+    let (_, report) = update(&PHARMACOLOGY, "my drug\ttargets\tJAK1\nMy\u{a0}drug\ttargets\tJAK2\n", "").unwrap();
+    assert!(report.warnings[0].contains("differ only in case or spaces"));
     let many: String = (0..300).map(|at| format!("drug {at}\ttargets\tJAK1\n")).collect();
     for (add, cause) in [
         ("JAK1\ttargets\tnew drug\n", "swap the head and the tail"),

@@ -127,6 +127,9 @@ impl Labels {
     }
 
     fn why_none(&self, sort: &str, count: fn(SetApart) -> usize) -> String {
+        if count(self.known) + count(self.unmatched) == 0 {
+            return format!("the file holds no {sort}");
+        }
         let (known, unmatched) = (grouped(count(self.known)), grouped(count(self.unmatched)));
         format!("no {sort} can be scored: the graph already holds {known}, and lacks an entity of {unmatched}")
     }
@@ -272,6 +275,9 @@ impl Model {
             observer.note(format!("{}: the labels are in the column {heading:?}", rows.path().display()));
         }
         let mut labels = Labels::read(&mut rows, truth, observer)?;
+        if rows.heading().is_none() && rows.has_other_columns() {
+            labels.warnings.push("no column holds 1 and 0, so every row is taken to be true".into());
+        }
         let unusable = |cause: String| Error::input(rows.path(), None, cause);
         if labels.positives.is_empty() {
             return Err(unusable(labels.why_none("positive", |apart| apart.positives)));

@@ -42,6 +42,11 @@ impl<'a> LabelRows<'a> {
         self.column.map(|column| self.rows.table.heading(column.place).into())
     }
 
+    /// Whether the rows have more than their triples.
+    pub fn has_other_columns(&self) -> bool {
+        self.rows.others.iter().any(|&place| !self.rows.table.is_index(place))
+    }
+
     /// The next row, and whether it is a positive. Among positives alone, a row that denies itself is passed over.
     pub fn next_row(&mut self) -> Result<Option<(EdgeRow, bool)>> {
         while let Some(row) = self.rows.next_row()? {

@@ -41,7 +41,10 @@ pub(super) fn label_sense(heading: &str) -> Option<bool> {
 /// Whether a label says that its row is true.
 pub(super) fn truth(label: &str) -> Option<bool> {
     let is_among = |words: [&str; 2]| words.iter().any(|word| word.eq_ignore_ascii_case(label));
+    // NumPy writes 1 as 1.000000000000000000e+00.
+    let number = || label.parse().ok().filter(|number| [-1.0, 0.0, 1.0].contains(number)).map(|it: f64| it == 1.0);
     flag(label)
+        .or_else(number)
         .or_else(|| is_among(["positive", "pos"]).then_some(true))
         .or_else(|| is_among(["negative", "neg"]).then_some(false))
 }

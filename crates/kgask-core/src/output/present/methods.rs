@@ -94,7 +94,8 @@ impl Model {
             format!("Adagrad with learning rate {rate}"),
             counted(epochs, "epoch"),
         ];
-        settings.extend((negatives > 0).then(|| format!("softmax over samples of {}", counted(negatives, "entity"))));
+        settings
+            .extend((negatives > 0).then(|| format!("{} sampled from large kinds", counted(negatives, "negative"))));
         if relation_prediction > 0.0 {
             settings.push(format!("relation prediction with weight {relation_prediction} (Chen et al. 2021)"));
         }

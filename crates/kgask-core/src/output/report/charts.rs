@@ -1,4 +1,7 @@
 //! Four kinds of figure, as SVG. They know nothing of studies.
+//!
+//! plotters 0.3 draws these worse. Its legend lies over the data, series that share a category print over each other,
+//! long names are cut off, and its SVG has no tooltips and no label for a screen reader.
 
 use maud::{Markup, html};
 
