@@ -56,9 +56,8 @@ def test_a_models_own_vectors_give_its_answers_again():
     }
     labels = {"entity_ids": model.entities.column("id"), "relation_names": model.relations.column("name")}
     query = '?x : targets(?x, ?p), associated_with(?p, "disease:asthma")'
-    assert kgask.from_embeddings(TRAIN, valid=VALID, **vectors, **labels).ask(query, novel=True) == model.ask(
-        query, novel=True
-    )
+    imported = kgask.from_embeddings(TRAIN, valid=VALID, **vectors, **labels)
+    assert list(imported.ask(query, novel=True)) == list(model.ask(query, novel=True))
 
 
 @pytest.mark.parametrize("stride", [1, 2])

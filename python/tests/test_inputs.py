@@ -18,9 +18,9 @@ QUICK = {"dim": 8, "reg": 0.01, "epochs": 2, "progress": False}
 EDGES, NODES = kgask.example_graph()
 
 
-def saved(edges, **options):
-    kgask.train(edges, **QUICK, **options).save("python.kgask")
-    return pathlib.Path("python.kgask").read_bytes()
+def model_id(edges, **options):
+    """The id of the model, which is a checksum of its graph and its weights."""
+    return kgask.train(edges, **QUICK, **options).cite()["model"]
 
 
 def test_paths_frames_and_rows_give_the_commands_model():
@@ -28,7 +28,7 @@ def test_paths_frames_and_rows_give_the_commands_model():
     subprocess.run(
         [sys.executable, "-m", "kgask", "train", *files, *"--dim 8 --reg 0.01 --epochs 2 -o cli".split()], check=True
     )
-    expected, frame, nodes = pathlib.Path("cli").read_bytes(), EDGES.to_pandas(), NODES.to_pandas()
+    expected, frame, nodes = kgask.load("cli").cite()["model"], EDGES.to_pandas(), NODES.to_pandas()
     kgx = frame.rename(columns={"head": "subject", "relation": "predicate", "tail": "object"}).assign(weight=1.5)
     forms = [
         (str(EXAMPLE / "edges.tsv"), {"nodes": EXAMPLE / "nodes.tsv"}),
@@ -51,7 +51,7 @@ def test_paths_frames_and_rows_give_the_commands_model():
         (frame.to_dict("records"), {"nodes": NODES}),
     ]
     for at, (edges, options) in enumerate(forms):
-        assert saved(edges, **options) == expected, at
+        assert model_id(edges, **options) == expected, at
 
 
 def test_pairs_are_filtered_and_keep_their_properties():

@@ -65,6 +65,7 @@ def test_a_failed_query_leaves_the_rest_and_files_hold_the_same_rows(model):
         and batch[0] == model.ask(QUERY, top=3, reasons=0)
     )
     frame, parquet, tsv = batch.to_polars(), pl.read_parquet("rows.parquet"), pd.read_csv("rows.tsv", sep="\t")
+    assert set(parquet.drop_in_place("model").drop_nulls()) == {model.cite()["model"]}
     assert (
         parquet.equals(frame.cast(dict(parquet.schema)))
         and tsv.proof.dropna().tolist() == frame["proof"].drop_nulls().to_list()

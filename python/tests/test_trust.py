@@ -99,10 +99,10 @@ def test_the_baseline_of_single_edges_is_the_order_of_degrees():
     model = kgask.train(
         splits.train, valid=splits.valid, test=splits.test, nodes=nodes, dim=16, epochs=2, progress=False
     )
-    train, all_edges = splits.train.rows, {*splits.train.rows, *splits.valid.rows, *splits.test.rows}
+    train, all_edges = splits.train, {*splits.train, *splits.valid, *splits.test}
     total = {entity: sum(edge[0::2].count(entity) for edge in train) for entity in model.entities.column("id")}
     reciprocals = []
-    for edge in (edge for edge in splits.test.rows if edge[1] == "treats"):
+    for edge in (edge for edge in splits.test if edge[1] == "treats"):
         for end, kind in ((0, "Drug"), (2, "Disease")):
             merit = {
                 it: (sum(own[1] == "treats" and own[end] == it for own in train), total[it]) for it in ids(model, kind)

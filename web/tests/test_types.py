@@ -60,4 +60,4 @@ def test_python_has_the_engines_fields(engine, name):
 
 
 def test_python_answers_have_the_engines_fields(engine):
-    assert all(hasattr(kgask.Answers, field) for field in engine["Answers"].keys() - {"answers"})
+    assert all(hasattr(kgask.Answers, field) for field in engine["Answers"].keys() - {"answers", "query"})

@@ -113,3 +113,17 @@ fn a_model_outlives_its_file_being_written_over() {
     let count = |model: &Model| model.predicted_edges(&[], 0.1).unwrap().count();
     assert_eq!(count(&model), count(&PHARMACOLOGY));
 }
+
+#[test]
+fn a_model_of_noise_is_no_larger_than_its_edges_warrant() {
+    let (mut random, mut raw) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), RawGraph::default());
+    for _ in 0..9000 {
+        let [head, tail] = [(); 2].map(|()| format!("e{}", random.random_range(0..3000)));
+        raw.add_edge(Split::Train, &head, "r", &tail);
+    }
+    let options = TrainOptions { dim: Some(32), reg: Some(0.01), epochs: Some(1), ..TrainOptions::default() };
+    let model = Model::train(options.build_graph(raw, Vec::new(), SILENT).unwrap(), &options, SILENT).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    model.save(&Output::for_model(file.path()).unwrap()).unwrap();
+    assert!(file.path().metadata().unwrap().len() < 8 << 20);
+}

@@ -114,14 +114,20 @@ impl Maker<'_> {
     pub fn apply(self, fits: &[RelationFit], embedding: Embedding, learned: Split) -> Result<Predictor> {
         let statistics = self.statistics(&embedding, learned)?;
         let mut coefficients: Vec<Coefficients> = fits.iter().map(|fit| fit.coefficients).collect();
+        let mut thresholds: Vec<f32> = fits.iter().map(|fit| fit.threshold).collect();
         if learned > Split::Train {
             let missing: Vec<Missing> = fits.iter().map(|fit| fit.missing).collect();
             let samples = statistics.samples(self.graph, &embedding, &missing, self.summary.seed);
             for ((own, fit), sample) in coefficients.iter_mut().zip(fits).zip(&samples) {
                 *own = own.raised(fit.missing.offset_to_promise(&own.logits(sample), fit.promised));
             }
+            // Where logits hardly differ, the small drift from the earlier weights would lift most pairs over the threshold.
+            for (at, quota) in quotas(self.graph, self.budgets).into_iter().enumerate() {
+                if let Some(quota) = quota {
+                    thresholds[at] = thresholds[at].max(coefficients[at].threshold(&samples[at], 2 * quota));
+                }
+            }
         }
-        let thresholds: Vec<f32> = fits.iter().map(|fit| fit.threshold).collect();
         self.index(fits, self.shortlist(embedding, learned, &statistics, &coefficients, &thresholds)?)
     }
 
