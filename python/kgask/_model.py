@@ -357,22 +357,17 @@ class Model:
         >>> model.evaluate()["mrr"] > 0.5
         True
         """
-        if queries is None and (options or candidates):
-            raise SettingError("the method and its options apply only with queries")
-        if queries is not None and (score != "model" or sample is not None):
-            raise SettingError("score and sample apply only to single edges")
-        if queries is not None and device == "cuda":
-            raise SettingError("queries run on the CPU only")
+        for_edges = _inputs.to_json({"split": split, "score": score, "device": device, "sample": sample})
+        limit = {} if candidates is None else {"candidates": candidates}
+        for_queries = _inputs.request_json(options, MethodOptions, split=split, **limit)
+        _native.check_evaluation(queries is not None, for_edges, for_queries)
         with job(progress) as running:
             if queries is None:
-                settings = _inputs.to_json({"split": split, "score": score, "device": device, "sample": sample})
-                return Explored(self._native.evaluate_links(running, settings))
-            limit = {} if candidates is None else {"candidates": candidates}
-            settings = _inputs.request_json(options, MethodOptions, split=split, **limit)
+                return Explored(self._native.evaluate_links(running, for_edges))
             file, lines = (
                 (queries, []) if isinstance(queries, str | os.PathLike) else (None, list(map(query_line, queries)))
             )
-            values = json.loads(self._native.evaluate_queries(running, file, "\n".join(lines), settings))
+            values = json.loads(self._native.evaluate_queries(running, file, "\n".join(lines), for_queries))
         rows = [{"shape": name, **metrics} for name, metrics in [*values["shapes"].items(), ("(mean)", values)]]
         return Summary(values, Table.of(["shape", *METRICS], rows))
 

@@ -1,4 +1,4 @@
-"""What kgask raises. The messages are the command's, so `--top` in one is the argument `top`.
+"""What kgask raises.
 
 A file that cannot be opened or written is an `OSError`, and Ctrl-C a `KeyboardInterrupt`.
 """

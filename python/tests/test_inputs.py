@@ -70,7 +70,7 @@ def test_pairs_are_filtered_and_keep_their_properties():
 
 
 def test_a_frame_with_unusual_headings_is_not_taken_in_a_wrong_order():
-    with pytest.raises(kgask.InputError, match="--columns drug,action,gene"):
+    with pytest.raises(kgask.InputError, match=r'columns=\["drug","action","gene"\]'):
         kgask.train(pd.DataFrame({"drug": ["a", "b"], "gene": ["c", "d"], "action": ["hemmt"] * 2}), **QUICK)
 
 

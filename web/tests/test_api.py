@@ -218,3 +218,13 @@ def test_assumed_edges_hold_for_one_request(address):
     assert call(address, "/api/ask", question | {"assume": assume})[1]["answers"][0]["name"] == "JAK inhibitor"
     assert call(address, "/api/ask", question)[0] == 400
     assert call(address, "/api/ask", question | {"assume": 101 * assume})[0] == 422
+
+
+def test_each_front_end_names_an_option_as_its_users_write_it(address, model_file):
+    query = '?drug : treats(?drug, "asthma")'
+    command = [sys.executable, "-m", "kgask", "ask", model_file, query, "--rank-by", "all-proofs", "--method", "beam"]
+    assert "--rank-by: only `--method exact` can" in subprocess.run(command, capture_output=True, text=True).stderr
+    reply = call(address, "/api/ask", {"query": query, "rank_by": "all-proofs", "method": "beam"})[1]
+    assert 'rank_by: only `"method": "exact"` can' in reply["error"]
+    with pytest.raises(kgask.SettingError, match='rank_by: only `method="exact"` can'):
+        kgask.load(model_file).ask(query, rank_by="all-proofs", method="beam")

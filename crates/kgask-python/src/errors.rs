@@ -1,8 +1,10 @@
 //! Each error of the core as the exception of `kgask.errors` that stands for it.
 
 use kgask_core::Error;
+use kgask_core::base::setting::{Setting, Spelling};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
 use pyo3::prelude::*;
+use serde_json::Value;
 
 /// An error of the core, or one that Python raised.
 pub enum Failure {
@@ -30,6 +32,28 @@ impl From<Failure> for PyErr {
             Failure::Python(error) => error,
             Failure::Core(error) => Python::attach(|py| exception(py, &error).unwrap_or_else(|other| other)),
         }
+    }
+}
+
+/// Options as the arguments of a Python call.
+pub struct AsArguments;
+
+impl Spelling for AsArguments {
+    fn name(&self, setting: Setting) -> String {
+        setting.key()
+    }
+
+    fn with_value(&self, setting: Setting, value: &Value) -> String {
+        let value = match (setting, value) {
+            (Setting::Top, Value::String(_)) => "None".into(),
+            (_, Value::Bool(true)) => "True".into(),
+            _ => value.to_string(),
+        };
+        format!("{}={value}", setting.key())
+    }
+
+    fn with_entry(&self, setting: Setting, entry: &str) -> String {
+        format!("{}={{{entry:?}: ...}}", setting.key())
     }
 }
 

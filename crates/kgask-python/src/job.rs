@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use kgask_core::base::progress::{Event, Observer};
+use kgask_core::base::setting::Setting;
 use kgask_core::base::stop::Stop;
 use kgask_core::{Error, Result};
 use pyo3::exceptions::PyRuntimeError;
@@ -62,7 +63,7 @@ fn pool(threads: Option<usize>) -> Outcome<Arc<ThreadPool>> {
         return if is_sound {
             Ok(build(threads)?)
         } else {
-            Err(Error::setting("--threads", "it must be from 1 to 1024").into())
+            Err(Error::setting(Setting::Other("threads"), "it must be from 1 to 1024").into())
         };
     }
     let mut shared = SHARED.lock().expect("making a pool does not panic");

@@ -16,8 +16,11 @@ mod _native {
     use std::ffi::OsString;
     use std::path::PathBuf;
 
+    use kgask_core::experiments::evaluate::Measured;
     use pyo3::prelude::*;
 
+    use crate::convert::options;
+    use crate::errors::Outcome;
     #[pymodule_export]
     use crate::experiments::{Graph, report, split, study};
     #[pymodule_export]
@@ -35,6 +38,18 @@ mod _native {
     #[pyfunction]
     fn command(py: Python, arguments: Vec<OsString>) -> u8 {
         py.detach(|| kgask::main(arguments))
+    }
+
+    #[pyfunction]
+    fn check_evaluation(has_queries: bool, for_edges: &str, for_queries: &str) -> Outcome<()> {
+        let measured = if has_queries { Measured::Queries } else { Measured::SingleEdges };
+        Ok(measured.check(&options(for_edges)?, &options(for_queries)?)?)
+    }
+
+    #[pymodule_init]
+    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+        kgask_core::base::setting::spell_with(&crate::errors::AsArguments);
+        Ok(())
     }
 
     #[pyfunction]

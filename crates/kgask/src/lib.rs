@@ -5,6 +5,7 @@ mod commands;
 mod console;
 mod output;
 mod server;
+mod spelling;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -55,6 +56,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(Cli { command, threads, quiet }: Cli) -> Outcome {
+    kgask_core::base::setting::spell_with(&spelling::AsFlags);
     // With this thread in the pool, a parallel step does not have to wake a first worker.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).use_current_thread();
     pool.build_global().map_err(|cause| Failure::Other(format!("cannot start threads: {cause}")))?;

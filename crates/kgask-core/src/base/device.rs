@@ -5,6 +5,7 @@ use kgask_compute::{Cpu, Device, Gpu};
 use serde::Deserialize;
 
 use super::error::{Error, Result};
+use crate::base::setting::Setting;
 
 /// Where a user wants training and link prediction to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -41,6 +42,6 @@ pub fn cpu() -> Result<Cpu> {
     let available = Cpu::available();
     available.iter().copied().find(|cpu| wanted == cpu.name()).ok_or_else(|| {
         let names: Vec<_> = available.iter().map(|cpu| cpu.name()).collect();
-        Error::setting(KERNELS_VARIABLE, format!("this CPU runs {}, not {wanted:?}", names.join(", ")))
+        Error::setting(Setting::Other(KERNELS_VARIABLE), format!("this CPU runs {}, not {wanted:?}", names.join(", ")))
     })
 }

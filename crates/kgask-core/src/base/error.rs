@@ -3,6 +3,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::setting::Setting;
+use super::words::{counted, some};
+
 /// A result whose error is kgask's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,13 +23,16 @@ pub enum Error {
     #[error("cannot download {url}: {cause}")]
     Download { url: String, cause: String },
     /// The graph as a whole cannot serve the job.
-    #[error("{0}")]
-    Graph(String),
+    #[error(transparent)]
+    Graph(#[from] GraphFault),
     /// An option is out of range.
     #[error("{name}: {cause}")]
-    Setting { name: &'static str, cause: String },
+    Setting { name: Setting, cause: String },
     /// Training left the range of floating-point numbers.
-    #[error("training diverged in epoch {epoch}: the loss is no longer finite; lower the learning rate or --reg")]
+    #[error(
+        "training diverged in epoch {epoch}: the loss is no longer finite; lower the learning rate or {}",
+        Setting::Reg
+    )]
     Diverged { epoch: usize },
     /// A model file cannot be opened.
     #[error("{}: {fault}", path.display())]
@@ -49,6 +55,48 @@ pub enum Error {
     /// The caller asked the job to end. The text says what was kept.
     #[error("interrupted{}", .0.as_ref().map(|kept| format!(": {kept}")).unwrap_or_default())]
     Stopped(Option<String>),
+}
+
+/// Why a graph as a whole cannot serve a job.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe them")]
+pub enum GraphFault {
+    #[error("the graph is empty: there is no edge to train on")]
+    Empty,
+    #[error("{0:?} is no edge: it needs a head, a relation and a tail")]
+    NoEdge([String; 3]),
+    #[error("no id in the node file occurs in an edge: nodes have ids like {node_id:?}, edges like {edge_id:?}")]
+    NodesUnmatched { node_id: String, edge_id: String },
+    #[error("an edge has {name:?}, which is the name of all of {ids:?}; write one of those ids")]
+    SharedName { name: String, ids: Vec<String> },
+    #[error("a graph file can list only files of edges and nodes")]
+    NotInFiles,
+    #[error("the graph has no {split} edges; `split` makes some, and {option} takes them")]
+    NoHeldOutEdges { split: &'static str, option: Setting },
+    #[error("no edge can be held out: every entity and relation must keep one for training")]
+    NothingToHoldOut,
+    #[error("the graph is too small for a study, which needs {} to choose by", counted(*validation_edges, "validation edge"))]
+    TooSmallToStudy { validation_edges: usize },
+    #[error("nothing to measure: {reason}")]
+    NothingToMeasure { reason: String },
+    #[error(
+        "this would {} training edge of {relation}; {}",
+        if *gains { "give the first" } else { "take the last" },
+        train_from_this_model()
+    )]
+    RelationComesOrGoes { relation: String, gains: bool },
+    #[error("the {noun} {label:?} has two vectors")]
+    TwoVectors { noun: &'static str, label: String },
+    #[error("there is no vector for {} of the training edges: {}", counted(labels.len(), noun), some(labels))]
+    NoVectors { noun: &'static str, labels: Vec<String> },
+}
+
+/// The advice for a change that an update cannot make.
+pub(crate) fn train_from_this_model() -> String {
+    format!(
+        "train on the whole new graph instead, where `{}` starts from these weights",
+        Setting::Start.set_to("MODEL")
+    )
 }
 
 /// What is wrong with a model file.
@@ -77,7 +125,7 @@ impl Error {
     }
 
     /// An option that is out of range.
-    pub fn setting(name: &'static str, cause: impl Into<String>) -> Self {
+    pub fn setting(name: Setting, cause: impl Into<String>) -> Self {
         Self::Setting { name, cause: cause.into() }
     }
 

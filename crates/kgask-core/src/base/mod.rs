@@ -8,6 +8,7 @@ pub(crate) mod parallel;
 pub mod progress;
 pub(crate) mod random;
 pub(crate) mod resuming;
+pub mod setting;
 pub mod sheet;
 pub mod stop;
 pub mod words;

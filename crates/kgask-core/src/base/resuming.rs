@@ -7,23 +7,35 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::error::{Error, Result};
+use crate::base::setting::Setting;
 
-/// Values by the names that users know them by.
+/// The value of each setting, in words.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Fixed(BTreeMap<String, String>);
+#[serde(transparent)]
+pub(crate) struct Fixed {
+    values: BTreeMap<String, String>,
+    /// The same settings, for messages. A file holds only their keys.
+    #[serde(skip)]
+    settings: Vec<Setting>,
+}
 
 impl Fixed {
-    pub fn with(mut self, name: &str, value: impl Display) -> Self {
-        self.0.insert(name.into(), value.to_string());
+    pub fn with(mut self, setting: Setting, value: impl Display) -> Self {
+        self.values.insert(setting.key(), value.to_string());
+        self.settings.push(setting);
         self
     }
 
     /// Refuses to go on from the work at `path`, which was done with the `earlier` settings, if one has changed.
     pub fn require(&self, earlier: &Self, path: &Path, remedy: &str) -> Result<()> {
-        let Some((name, now)) = self.0.iter().find(|&(name, now)| earlier.0.get(name) != Some(now)) else {
-            return Ok(());
-        };
-        let was = earlier.0.get(name).map_or("not set", String::as_str);
-        Err(Error::input(path, None, format!("cannot resume: {name} was {was}, and is now {now}; {remedy}")))
+        for setting in &self.settings {
+            let [was, now] =
+                [earlier, self].map(|own| own.values.get(&setting.key()).map_or("not set", String::as_str));
+            if was != now {
+                let cause = format!("cannot resume: {setting} was {was}, and is now {now}; {remedy}");
+                return Err(Error::input(path, None, cause));
+            }
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,9 @@
 use super::lookup::{Derived, closest};
 use super::sort::sort_distinct;
 use super::{Edges, Graph, InputFile, RawGraph, Relation, Split, Triple, hold_out, kinds, names};
+use crate::base::error::GraphFault;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::base::words::{counted, grouped};
 use crate::{Error, Result};
 
@@ -47,7 +49,7 @@ impl Graph {
     ) -> Result<Self> {
         let mut splits = std::mem::take(&mut raw.splits);
         if splits[Split::Train as usize].is_empty() {
-            return Err(Error::Graph("the graph is empty: there is no edge to train on".into()));
+            return Err(GraphFault::Empty.into());
         }
         let ((ids, entity_places), (names, relation_places)) = (raw.entities.sorted(), raw.relations.sorted());
         let rewrite = |triples: &mut Vec<Triple>, map: &dyn Fn(Triple) -> Triple| {
@@ -168,7 +170,7 @@ fn symmetric_relations(train: &[Triple], names: &[&str], declared: &[String]) ->
     for name in declared {
         let at = names.binary_search(&name.as_str()).map_err(|_| {
             Error::setting(
-                "--symmetric",
+                Setting::Symmetric,
                 format!("no relation is called {name:?}{}", closest(name, names.iter().copied())),
             )
         })?;
@@ -196,10 +198,7 @@ fn check_nodes(
 ) -> Result<()> {
     let (Some(missing), Some(example)) = (missing.map(|at| ids[at]), raw.nodes.keys().min()) else { return Ok(()) };
     if matched == 0 {
-        let cause = format!(
-            "no id in the node file occurs in an edge: nodes have ids like {example:?}, edges like {missing:?}"
-        );
-        return Err(Error::Graph(cause));
+        return Err(GraphFault::NodesUnmatched { node_id: example.to_string(), edge_id: missing.into() }.into());
     }
     observer.note(format!("found no name or kind for {}, such as {missing:?}", counted(ids.len() - matched, "entity")));
     Ok(())

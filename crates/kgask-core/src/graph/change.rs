@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::{Directed, EntityId, Graph, Interner, RawGraph, RelationId, Split, Triple};
+use crate::base::error::{GraphFault, train_from_this_model};
 use crate::base::words::{counted, some};
 use crate::{Error, Result};
 
@@ -46,7 +47,7 @@ impl Change {
         let mut change = Self::default();
         for row @ [head, relation, tail] in triples {
             if row.iter().any(|text| text.trim().is_empty() || text.contains(char::is_control)) {
-                return Err(Error::Graph(format!("{row:?} is no edge: it needs a head, a relation and a tail")));
+                return Err(GraphFault::NoEdge(row.clone()).into());
             }
             change.add.add_edge(Split::Train, head.trim(), relation.trim(), tail.trim());
         }
@@ -101,9 +102,7 @@ impl Resolver<'_> {
         let [head, name, tail] = raw.texts(row);
         let in_row = |cause: String| Error::Name(format!("cannot add {}: {cause}", show_row(raw, row)));
         let relation = self.graph.find_relation(name).map_err(|unknown| {
-            in_row(format!(
-                "{unknown}\nA new relation needs training: `kgask train EDGES --from MODEL` starts from these weights"
-            ))
+            in_row(format!("{unknown}\nA new relation needs training; {}", train_from_this_model()))
         })?;
         let mut entity = |text: &str, end: Directed| match self.existing(raw, text, end) {
             Ok(Some(entity)) => self.check_kind(entity, end).map(|()| entity).map_err(&in_row),

@@ -9,7 +9,8 @@ use super::edges::Entry;
 use super::{
     Change, EntityId, Graph, Intake, Node, Properties, RawGraph, RawProperties, Split, Strings, Triple, hold_out, kinds,
 };
-use crate::{Error, Result};
+use crate::Result;
+use crate::base::error::GraphFault;
 
 /// How the entities of one graph are numbered in another. Their order is the same in both.
 #[derive(Default)]
@@ -94,10 +95,8 @@ impl Graph {
         }
         for (new, old) in relations.iter().zip(&self.relations) {
             if (new.counts[0] == 0) != (old.counts[0] == 0) || new.edges() == 0 {
-                let (name, does) = (&new.name, if new.counts[0] == 0 { "take the last" } else { "give the first" });
-                return Err(Error::Graph(format!(
-                    "this would {does} training edge of {name}; for that, `kgask train EDGES --from MODEL` starts from these weights"
-                )));
+                let (relation, gains) = (new.name.clone(), new.counts[0] > 0);
+                return Err(GraphFault::RelationComesOrGoes { relation, gains }.into());
             }
         }
 

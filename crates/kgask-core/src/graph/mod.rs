@@ -48,6 +48,8 @@ pub use raw::{Interner, Node, RawGraph};
 pub(crate) use select::{EdgeFilter, Field, plain_spelling};
 use serde::{Deserialize, Serialize};
 
+use crate::base::error::GraphFault;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::{Error, Result};
 
@@ -249,14 +251,10 @@ impl Graph {
     pub(crate) fn held_out_split(&self, asked: Option<Split>) -> Result<Split> {
         let split = asked.unwrap_or(if self.edge_count(Split::Test) > 0 { Split::Test } else { Split::Valid });
         match split {
-            Split::Train => Err(Error::setting("--split", "it must be valid or test")),
+            Split::Train => Err(Error::setting(Setting::Split, "it must be valid or test")),
             _ if self.edge_count(split) > 0 => Ok(split),
-            _ => {
-                let (word, option) = (split.word(), if split == Split::Test { "--test" } else { "--valid" });
-                Err(Error::Graph(format!(
-                    "the graph has no {word} edges; `kgask split` makes some, and {option} takes them"
-                )))
-            }
+            Split::Valid => Err(GraphFault::NoHeldOutEdges { split: split.word(), option: Setting::Valid }.into()),
+            Split::Test => Err(GraphFault::NoHeldOutEdges { split: split.word(), option: Setting::Test }.into()),
         }
     }
 

@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{EntityId, Graph, Interner, Node, RawGraph, Renumbering, Triple};
+use crate::base::error::GraphFault;
 use crate::base::progress::Observer;
 use crate::base::words::{counted, some};
 use crate::{Error, Result};
@@ -50,9 +51,8 @@ impl RawGraph {
         }
         if let Some((name, ids)) = owners.iter_mut().find(|(_, ids)| ids.len() > 1) {
             ids.sort_unstable();
-            return Err(Error::Graph(format!(
-                "an edge has {name:?}, which is the name of all of {ids:?}; write one of those ids"
-            )));
+            let ids = ids.iter().map(ToString::to_string).collect();
+            return Err(GraphFault::SharedName { name: name.to_string(), ids }.into());
         }
         let Some((name, ids)) = owners.first_key_value() else { return Ok(()) };
         observer.note(format!(

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::raw::push_on_one_line;
 use super::{Array, EntityId, Interner, Lists, RelationId, Triple};
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::{Error, Result};
 
 /// A block ends once it holds this much.
@@ -157,7 +158,7 @@ impl RawProperties {
 
     fn numbers<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<Vec<u16>> {
         let too_many =
-            || Error::setting("--properties", format!("a model has {} at most; keep fewer", limits::PROPERTIES));
+            || Error::setting(Setting::Properties, format!("a model has {} at most; keep fewer", limits::PROPERTIES));
         names.map(|name| self.name(name).ok_or_else(too_many)).collect()
     }
 
@@ -230,7 +231,7 @@ impl RawProperties {
             tasks.into_par_iter().flat_map_iter(|entries| self.compress(entries, &places)).collect();
         drop(self);
         if blocks.iter().map(|block| block.bytes.len()).sum::<usize>() > limits::PROPERTY_BYTES {
-            return Err(Error::setting("--properties", "they take over 4 GB even when compressed; keep fewer"));
+            return Err(Error::setting(Setting::Properties, "they take over 4 GB even when compressed; keep fewer"));
         }
         let firsts: Vec<Owner> = blocks.iter().map(|block| block.first).collect();
         Ok(Properties { columns, firsts: firsts.into(), blocks: blocks.into_iter().map(|block| block.bytes).collect() })

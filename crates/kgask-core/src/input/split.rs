@@ -8,9 +8,11 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::base::error::GraphFault;
 use crate::base::files::Output;
 use crate::base::progress::Observer;
 use crate::base::random::{Stream, rng};
+use crate::base::setting::Setting;
 use crate::base::words::{counted, some};
 use crate::graph::{RawGraph, RelationId, Remaining, Split, Triple, closest, remove};
 use crate::{Error, Result};
@@ -63,13 +65,16 @@ impl SplitOptions {
     pub fn check(&self) -> Result<()> {
         let [train, valid, test] = self.shares;
         if !(self.shares.iter().all(|share| share.is_finite() && *share >= 0.0) && valid + test > 0.0) {
-            return Err(Error::setting("--shares", "give three numbers, 0 or more, that hold something out"));
+            return Err(Error::setting(Setting::Shares, "give three numbers, 0 or more, that hold something out"));
         }
         if train == 0.0 && self.relation.is_none() {
-            return Err(Error::setting("--shares", "training needs a share above 0"));
+            return Err(Error::setting(Setting::Shares, "training needs a share above 0"));
         }
         if !self.entities.is_empty() && self.relation.is_none() {
-            return Err(Error::setting("--entities", "it needs --relation, to say which of their edges to hold out"));
+            return Err(Error::setting(
+                Setting::Entities,
+                format!("it needs {}, to say which of their edges to hold out", Setting::Relation),
+            ));
         }
         Ok(())
     }
@@ -99,13 +104,13 @@ impl RawGraph {
     pub fn split(&mut self, options: &SplitOptions, observer: &dyn Observer) -> Result<SplitCounts> {
         options.check()?;
         let mut edges = self.renumber();
-        let only = options.relation.as_deref().map(|name| self.relation_named("--relation", name)).transpose()?;
+        let only = options.relation.as_deref().map(|name| self.relation_named(Setting::Relation, name)).transpose()?;
         let chosen = self.chosen(&options.entities, observer)?;
         let is_divided = |edge: &Triple| only.is_none_or(|only| edge.relation == only);
         let is_chosen = |edge: &Triple| is_divided(edge) && (chosen[edge.head.index()] || chosen[edge.tail.index()]);
 
         for name in &options.symmetric {
-            let name = self.relations.text(self.relation_named("--symmetric", name)?.0).to_owned();
+            let name = self.relations.text(self.relation_named(Setting::Symmetric, name)?.0).to_owned();
             if !self.symmetric.contains(&name) {
                 self.symmetric.push(name);
             }
@@ -137,9 +142,7 @@ impl RawGraph {
         remove(&mut edges, &test);
         remove(&mut edges, &valid);
         if test.is_empty() && valid.is_empty() {
-            return Err(Error::Graph(
-                "no edge can be held out: every entity and relation must keep one for training".into(),
-            ));
+            return Err(GraphFault::NothingToHoldOut.into());
         }
 
         if let stayed @ 1.. = edges.iter().filter(|edge| is_chosen(edge)).count() {
@@ -174,7 +177,7 @@ impl RawGraph {
         }
     }
 
-    pub(crate) fn relation_named(&self, option: &'static str, wanted: &str) -> Result<RelationId> {
+    pub(crate) fn relation_named(&self, option: Setting, wanted: &str) -> Result<RelationId> {
         let names = || (0..self.relations.count() as u32).map(|id| self.relations.text(id));
         let by_alias = || names().position(|name| self.aliases.get(name).is_some_and(|alias| alias == wanted));
         let unknown = || format!("no relation is called {wanted:?}{}", closest(wanted, names()));
@@ -198,7 +201,7 @@ impl RawGraph {
         let lacking =
             format!("the graph lacks {} of the {}: {}", unknown.len(), counted(wanted.len(), "entity"), some(&unknown));
         if unknown.len() == wanted.len() {
-            return Err(Error::setting("--entities", lacking));
+            return Err(Error::setting(Setting::Entities, lacking));
         } else if !unknown.is_empty() {
             observer.warn(lacking);
         }
@@ -217,9 +220,11 @@ impl SplitFolder {
         Output::folder(folder)?;
         let paths = Self::FILES.map(|name| folder.join(name));
         if let Some(path) = paths.iter().find(|path| !replace && path.exists()) {
-            return Err(Error::io("write", path)(std::io::Error::other(
-                "it exists; choose another --out, or give --force",
-            )));
+            return Err(Error::io("write", path)(std::io::Error::other(format!(
+                "it exists; choose another {}, or give {}",
+                Setting::Out,
+                Setting::Force.set_to(true)
+            ))));
         }
         paths.iter().map(|path| Output::new(path)).collect::<Result<_>>().map(Self)
     }

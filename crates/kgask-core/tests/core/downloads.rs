@@ -17,8 +17,12 @@ pub fn rows(raw: &RawGraph) -> String {
     raw.splits[0].iter().map(|&triple| raw.texts(triple).join(" ")).collect::<Vec<_>>().join("; ")
 }
 
-/// Options as they are typed on a command line.
+/// Options as they are typed on a command line, or as the core's own messages spell them, which is TOML.
 pub fn options(typed: &str) -> EdgeOptions {
+    if typed.starts_with(char::is_alphabetic) {
+        let table: toml::Table = format!("options = {{ {typed} }}").parse().unwrap();
+        return table["options"].clone().try_into().unwrap();
+    }
     let mut options = EdgeOptions::default();
     for option in typed.split("--").skip(1) {
         let (name, value) = option.trim().split_once(' ').unwrap();
@@ -196,7 +200,7 @@ fn conditions_choose_rows() {
     }
     assert!(heads("head > 5").unwrap_err().starts_with("edges, line 2: head is \"a\", which cannot be compared"));
     assert!(heads("scores > 5").unwrap_err().contains("the columns are [\"head\""));
-    assert!(read(table).unwrap_err().contains("line 4: the tail is empty; `--where '\"tail\" != \"\"'`"));
+    assert!(read(table).unwrap_err().contains(r#"line 4: the tail is empty; `where = "\"tail\" != \"\""`"#));
     for faulty in ["score", "score >", "a = \"b", "(a = 1", "a = 1 b", &"(".repeat(5000)] {
         assert!(faulty.parse::<kgask_core::graph::Condition>().is_err(), "{faulty}");
     }

@@ -31,7 +31,7 @@ fn errors_point_at_the_place_and_suggest_the_fix() {
         (r#"?x : treats(?x, "CFTR")"#, r#"treats(?x, "CFTR")"#, "is of kind Protein, but treats takes Disease"),
         (r#"?drug : treats(?drugs, "asthma")"#, "?drug", r#"did you mean "?drugs""#),
         (r#"?x : treats(?x, "asthma"), ?y != "imatinib""#, "?y", "stands in no relation"),
-        (r#"?x : treats(?x, "asthma"), ?x in $mine"#, "$mine", "--list mine=FILE"),
+        (r#"?x : treats(?x, "asthma"), ?x in $mine"#, "$mine", r#"lists["mine"]"#),
         (r#"?x : treats(?x, "asthma") causes(?x, "nausea")"#, "causes", "expected `,`"),
     ];
     for (query, place, hint) in cases {

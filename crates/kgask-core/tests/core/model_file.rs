@@ -7,8 +7,10 @@ use kgask_core::answering::solve::Request;
 use kgask_core::base::error::ModelFault;
 use kgask_core::base::files::Output;
 use kgask_core::base::progress::SILENT;
+use kgask_core::graph::{RawGraph, Split};
 use kgask_core::learning::train::TrainOptions;
 use kgask_core::{Error, Model};
+use rand::{RngExt, SeedableRng};
 
 use crate::{PHARMACOLOGY, build, pharmacology, quick, raw, train};
 

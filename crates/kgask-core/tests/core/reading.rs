@@ -95,7 +95,7 @@ fn columns_can_be_chosen_by_name_or_number() {
         read_as("e", b"head,relation,tail\na,r,b\n", Some(["1", "2", "9"])).unwrap_err().contains("has only 3 columns")
     );
     let relation_last: String = (0..100).map(|at| format!("d{at}\tg{at}\tbinds\n")).collect();
-    assert!(read(relation_last).unwrap_err().contains("--columns 1,3,2"));
+    assert!(read(relation_last).unwrap_err().contains(r#"columns = ["1","3","2"]"#));
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn two_epochs_and_two_more_are_four_and_a_changed_setting_is_named() {
     let unbroken = train(&out, None, &epochs(4), &heard).unwrap();
     assert!(train(&out, Some(&checkpoint), &epochs(2), &heard).unwrap() != unbroken);
     let changed = train(&out, Some(&checkpoint), &TrainOptions { dim: Some(8), ..epochs(4) }, &heard).unwrap_err();
-    assert!(changed.to_string().contains("--dim was 16, and is now 8"), "{changed}");
+    assert!(changed.to_string().contains("dim was 16, and is now 8"), "{changed}");
     assert!(
         train(&out, Some(&checkpoint), &epochs(4), &heard).unwrap() == unbroken
             && heard.notes().contains("after epoch 2")

@@ -93,7 +93,7 @@ fn an_interrupted_study_ends_with_the_same_files_and_refuses_other_settings() {
     assert!(stops > 3 && fs::read_dir(broken.path().join("work")).unwrap().count() == 2);
     let changed =
         study(pharmacology_rows(), &StudyOptions { count: Some(5), ..options }, broken.path(), &Heard::default());
-    assert!(changed.unwrap_err().to_string().contains("--count was 12, and is now 5"));
+    assert!(changed.unwrap_err().to_string().contains("count was 12, and is now 5"));
 }
 
 #[test]

@@ -232,7 +232,7 @@ fn mistakes_are_named() {
     let many: String = (0..300).map(|at| format!("drug {at}\ttargets\tJAK1\n")).collect();
     for (add, cause) in [
         ("JAK1\ttargets\tnew drug\n", "swap the head and the tail"),
-        ("imatinib\tcures\tasthma\n", "--from MODEL"),
+        ("imatinib\tcures\tasthma\n", "starts from these weights"),
         (&many, "this changes 300 edges"),
     ] {
         let error = update(&PHARMACOLOGY, add, "").err().unwrap().to_string();

@@ -262,10 +262,10 @@ pub struct Eval {
     #[arg(long, value_name = "FILE")]
     pub queries: Option<PathBuf>,
     /// With `--method exact`, predict edges only from this many of each variable's best values
-    #[arg(long, value_name = "N", default_value_t = QueryEvaluation::default().candidates, requires = "queries")]
+    #[arg(long, value_name = "N", default_value_t = QueryEvaluation::default().candidates)]
     pub candidates: usize,
     /// Measure AUROC and AUPRC on these triples, which have a column of 1 and 0 or are all true
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["queries", "calibration", "split", "score", "sample"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["queries", "calibration", "split"])]
     pub labels: Option<PathBuf>,
     /// The column of the labels, by name or by number from 1 [default: the one that holds 1 and 0]
     #[arg(long, value_name = "COLUMN", requires = "labels", help_heading = "With --labels")]
@@ -277,10 +277,10 @@ pub struct Eval {
     #[arg(long, conflicts_with_all = ["queries", "split"])]
     pub calibration: bool,
     /// What to rank single edges by
-    #[arg(long, value_enum, default_value_t, conflicts_with_all = ["queries", "calibration"])]
+    #[arg(long, value_enum, default_value_t)]
     pub score: rank::Score,
     /// Rank only a random sample of this many edges, and give the MRR's interval
-    #[arg(long, value_name = "N", conflicts_with_all = ["queries", "calibration"])]
+    #[arg(long, value_name = "N")]
     pub sample: Option<usize>,
     /// Where to rank single edges by their raw scores
     #[arg(long, value_enum, default_value_t)]

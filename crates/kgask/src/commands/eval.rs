@@ -1,10 +1,8 @@
-use kgask_core::answering::solve::Solving;
-use kgask_core::base::device::DeviceChoice;
-use kgask_core::experiments::evaluate::QueryEvaluation;
+use kgask_core::Model;
+use kgask_core::experiments::evaluate::{Measured, QueryEvaluation};
 use kgask_core::input::read::{Input, Kept, LabelRows};
 use kgask_core::learning::rank::{LinkEvaluation, Metrics};
 use kgask_core::output::report::CurveFile;
-use kgask_core::{Error, Model};
 
 use super::explore;
 use crate::Outcome;
@@ -19,12 +17,16 @@ pub fn metrics_row(name: &str, metrics: Metrics) -> Vec<Cell> {
 }
 
 pub fn run(args: Eval, console: &Console) -> Outcome {
-    if args.queries.is_none() && args.method.solving() != Solving::default() {
-        return Err(Error::setting("--method", "it and its options apply only with --queries").into());
-    }
-    if args.device == DeviceChoice::Cuda && (args.queries.is_some() || args.labels.is_some() || args.calibration) {
-        return Err(Error::setting("--device", "--queries, --labels and --calibration run on the CPU only").into());
-    }
+    let edges = LinkEvaluation { split: args.split, score: args.score, device: args.device, sample: args.sample };
+    let (solving, lists) = (args.method.solving(), args.lists.read()?);
+    let queries = QueryEvaluation { split: args.split, solving, candidates: args.candidates, lists };
+    let measured = match args {
+        Eval { labels: Some(_), .. } => Measured::Labels,
+        Eval { queries: Some(_), .. } => Measured::Queries,
+        Eval { calibration: true, .. } => Measured::Calibration,
+        _ => Measured::SingleEdges,
+    };
+    measured.check(&edges, &queries)?;
     let model = Model::load(&args.model)?;
     if let Some(path) = &args.labels {
         let curves = args.curves.as_deref().map(CurveFile::new).transpose()?;
@@ -34,13 +36,7 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
         curves.map(|file| file.write(&result)).transpose()?;
         explore::print(&result, args.format, console)?;
     } else if let Some(path) = &args.queries {
-        let options = QueryEvaluation {
-            split: args.split,
-            solving: args.method.solving(),
-            candidates: args.candidates,
-            lists: args.lists.read()?,
-        };
-        let result = model.evaluate_queries(Input::open(path)?.lines(), &options, console)?;
+        let result = model.evaluate_queries(Input::open(path)?.lines(), &queries, console)?;
         console.clear();
         let shapes =
             result.shapes.iter().map(|(name, shape)| (name.as_str(), shape)).chain([("(mean)", &result.overall)]);
@@ -63,8 +59,7 @@ pub fn run(args: Eval, console: &Console) -> Outcome {
         });
         output::print(args.format, &result, &["above", "up_to", "predictions", "promised", "found", "ratio"], rows)?;
     } else {
-        let options = LinkEvaluation { split: args.split, score: args.score, device: args.device, sample: args.sample };
-        let result = model.evaluate_links(options, console)?;
+        let result = model.evaluate_links(edges, console)?;
         console.clear();
         explore::print(&result, args.format, console)?;
     }

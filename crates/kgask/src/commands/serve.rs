@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use kgask_core::Error;
 use kgask_core::base::progress::Observer;
+use kgask_core::base::setting::Setting;
 
 use crate::cli::Listen;
 use crate::console::Console;
@@ -14,7 +15,7 @@ const USUAL_PORT: u16 = 8642;
 
 pub fn run(args: Listen, served: impl FnOnce() -> Result<Served, Failure>, console: &Console) -> Outcome {
     let time_limit = Duration::try_from_secs_f64(args.time_limit).ok().filter(|limit| !limit.is_zero());
-    let time_limit = time_limit.ok_or_else(|| Error::setting("--time-limit", "it must be above 0"))?;
+    let time_limit = time_limit.ok_or_else(|| Error::setting(Setting::Other("--time-limit"), "it must be above 0"))?;
     let access = if args.no_token {
         Access::without_token(args.host, args.allow_host)?
     } else {

@@ -10,6 +10,7 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use kgask_core::Error;
+use kgask_core::base::setting::Setting;
 use sha2::{Digest, Sha256};
 
 use super::failure::Refusal;
@@ -41,7 +42,7 @@ impl Access {
     pub fn without_token(address: IpAddr, hosts: Vec<String>) -> Result<Self, Error> {
         if !address.is_loopback() || !hosts.is_empty() {
             let cause = "it is for loopback only; with --host or --allow-host, other machines could read the graph";
-            return Err(Error::setting("--no-token", cause));
+            return Err(Error::setting(Setting::Other("--no-token"), cause));
         }
         Ok(Self { token: None, is_made_up: false, hosts })
     }
@@ -52,7 +53,7 @@ impl Access {
         if given.as_ref().is_some_and(|it| it.len() < SHORTEST_TOKEN || !it.bytes().all(|byte| byte.is_ascii_graphic()))
         {
             return Err(Error::setting(
-                TOKEN_VARIABLE,
+                Setting::Other(TOKEN_VARIABLE),
                 format!("it needs at least {SHORTEST_TOKEN} ASCII characters, and no space"),
             ));
         }
@@ -60,8 +61,9 @@ impl Access {
             return Ok(Self { token: given, is_made_up: false, hosts });
         }
         let mut random = [0_u8; 16];
-        getrandom::fill(&mut random)
-            .map_err(|cause| Error::setting(TOKEN_VARIABLE, format!("set it, as none can be made: {cause}")))?;
+        getrandom::fill(&mut random).map_err(|cause| {
+            Error::setting(Setting::Other(TOKEN_VARIABLE), format!("set it, as none can be made: {cause}"))
+        })?;
         Ok(Self { token: Some(format!("{:032x}", u128::from_le_bytes(random))), is_made_up: true, hosts })
     }
 

@@ -1,4 +1,7 @@
 //! The OpenAPI document, made from the types that the routes take and give.
+//!
+//! The schemas are those of schemars, which the MCP tools need too. aide, which would assemble them, reads schemars 1 only
+//! in a pre-release, and utoipa would need a second derive on every type.
 
 use axum::http::Method;
 use schemars::generate::SchemaSettings;

@@ -44,6 +44,8 @@ impl Drop for StopOnDrop {
 
 impl Workers {
     pub fn new(time_limit: Duration) -> io::Result<Self> {
+        // From here on, messages go to clients.
+        kgask_core::base::setting::spell_with(&crate::spelling::AsJson);
         let cores = rayon::current_num_threads();
         let places = cores.max(FEWEST_PLACES);
         let pool = |_| ThreadPoolBuilder::new().num_threads(cores.min(THREADS_PER_REQUEST)).build().map(Arc::new);

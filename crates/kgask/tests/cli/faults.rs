@@ -127,3 +127,9 @@ fn each_limit_is_refused_within_little_memory_and_time() {
         assert!(status == Some(i32::from(!cause.is_empty())) && errors.contains(cause), "{line}: {status:?} {errors}");
     }
 }
+
+#[test]
+fn advice_on_a_table_is_quoted_for_a_shell() {
+    let (_, _, errors) = Folder::new().run(&["convert", "-"], "drug name,target protein\naspirin,PTGS1\n");
+    assert!(errors.contains("`--columns 'drug name,target protein' --relation-name linked_to`"), "{errors}");
+}

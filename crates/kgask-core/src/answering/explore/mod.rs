@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use similar::{Alike, Shared, Similar};
 
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::stop::Stop;
 use crate::graph::{Directed, Direction, Graph};
 use crate::{Error, Result};
@@ -37,7 +38,7 @@ impl Extent {
     }
 
     fn check(&self) -> Result<()> {
-        if self.top == 0 { Err(Error::setting("--top", "it must be at least 1")) } else { Ok(()) }
+        if self.top == 0 { Err(Error::setting(Setting::Top, "it must be at least 1")) } else { Ok(()) }
     }
 }
 

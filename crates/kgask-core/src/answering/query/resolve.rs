@@ -8,6 +8,7 @@ use super::pin::needless_in_counts;
 use super::route_syntax::RouteSyntax;
 use super::syntax::{Argument, Expression, OutputSyntax, Spanned, Statement, quote_entity};
 use super::{EntityLists, Fault, Listing, Query, Route, Span, check, hierarchy};
+use crate::base::setting::Setting;
 use crate::base::words::{counted, some};
 use crate::graph::{Comparison, Condition, Directed, EdgeFilter, EntityId, Field, Graph, Literal, closest};
 
@@ -365,7 +366,10 @@ impl<'a> Resolver<'a> {
     fn members_of(&self, name: &str, span: &Span) -> Result<&'a [String], Fault> {
         let Some(members) = self.lists.get(name) else {
             let hint = closest(name, self.lists.keys().map(String::as_str));
-            return Fault::at(span, format!("no list is called ${name}: give it with `--list {name}=FILE`{hint}"));
+            return Fault::at(
+                span,
+                format!("no list is called ${name}: give it with `{}`{hint}", Setting::Lists.naming(name)),
+            );
         };
         Ok(members)
     }

@@ -5,6 +5,7 @@ use super::route_syntax::RouteSyntax;
 use super::syntax::{Argument, Expression, Spanned, parse_tokens};
 use super::{Fault, Span, quote_entity, quote_relation};
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{Directed, Direction, EntityId, Graph, RelationId};
 use crate::{Error, Result};
@@ -51,7 +52,7 @@ impl Template {
     pub fn parse(text: &str, graph: &Graph) -> Result<Self> {
         if text.len() > limits::QUERY_BYTES {
             return Err(Error::setting(
-                "--template",
+                Setting::Templates,
                 format!("it is longer than {}", counted(limits::QUERY_BYTES, "byte")),
             ));
         }

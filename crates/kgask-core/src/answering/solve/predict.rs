@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::base::setting::Setting;
 use crate::learning::model::{Model, Predicted};
 use crate::{Error, Result};
 
@@ -26,7 +27,7 @@ impl Model {
     /// The edges of `relations` (or of all, if none is named) that are more likely than `floor`, by relation and head.
     pub fn predicted_edges(&self, relations: &[String], floor: f32) -> Result<impl Iterator<Item = Prediction<'_>>> {
         if !(0.0..1.0).contains(&floor) {
-            return Err(Error::setting("--min-score", "it must be 0 or more, and less than 1"));
+            return Err(Error::setting(Setting::MinScore, "it must be 0 or more, and less than 1"));
         }
         let graph = &self.graph;
         let named: Vec<_> = relations.iter().map(|name| graph.find_relation(name)).collect::<Result<_>>()?;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::TNorm;
 use crate::answering::query::{EntityLists, Parameters, Query};
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::stop::Stop;
 use crate::graph::Graph;
 use crate::{Error, Result};
@@ -96,10 +97,13 @@ impl Solving {
 
     pub(crate) fn check(&self) -> Result<()> {
         if self.beam == 0 {
-            return Err(Error::setting("--beam", "it must be at least 1"));
+            return Err(Error::setting(Setting::Beam, "it must be at least 1"));
         }
         if self.method != Method::Beam && self.scaling != Scaling::Calibrated {
-            return Err(Error::setting("--scaling", "it applies only to `--method beam`"));
+            return Err(Error::setting(
+                Setting::Scaling,
+                format!("it applies only to `{}`", Setting::Method.set_to(Method::Beam)),
+            ));
         }
         Ok(())
     }
@@ -217,23 +221,32 @@ impl Request {
     /// Refuses options that are out of range or do not go together.
     pub fn check(&self) -> Result<()> {
         if self.top == Some(0) {
-            return Err(Error::setting("--top", "it must be at least 1"));
+            return Err(Error::setting(Setting::Top, "it must be at least 1"));
         }
         if !(1..=limits::PROOFS).contains(&self.proofs) {
-            return Err(Error::setting("--proofs", format!("it must be from 1 to {}", limits::PROOFS)));
+            return Err(Error::setting(Setting::Proofs, format!("it must be from 1 to {}", limits::PROOFS)));
         }
         if self.rank_by == RankBy::AllProofs && self.solving.method != Method::Exact {
-            return Err(Error::setting("--rank-by", "only `--method exact` can rank by all proofs"));
+            return Err(Error::setting(
+                Setting::RankBy,
+                format!("only `{}` can rank by all proofs", Setting::Method.set_to(Method::Exact)),
+            ));
         }
         if self.rank_by == RankBy::Enrichment && self.solving.method != Method::Exact {
-            return Err(Error::setting("--rank-by", "only `--method exact` can rank by enrichment"));
+            return Err(Error::setting(
+                Setting::RankBy,
+                format!("only `{}` can rank by enrichment", Setting::Method.set_to(Method::Exact)),
+            ));
         }
         if self.rank_by != RankBy::Enrichment && self.background.is_some() {
-            return Err(Error::setting("--background", "it applies only to `--rank-by enrichment`"));
+            return Err(Error::setting(
+                Setting::Background,
+                format!("it applies only to `{}`", Setting::RankBy.set_to(RankBy::Enrichment)),
+            ));
         }
         if self.rank_by == RankBy::Lift && self.solving.is_published() {
             return Err(Error::setting(
-                "--rank-by",
+                Setting::RankBy,
                 "lift needs probabilities, which the published methods do not give",
             ));
         }

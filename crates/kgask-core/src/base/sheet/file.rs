@@ -13,6 +13,7 @@ use parquet::schema::types::Type;
 
 use super::{Cell, Format, Holds, Sheet};
 use crate::base::files::Output;
+use crate::base::setting::Setting;
 use crate::{Error, Result};
 
 const ROWS_PER_GROUP: usize = 1 << 16;
@@ -33,7 +34,11 @@ pub fn write_file<E: From<Error>>(
         "tsv" => Some(Format::Tsv),
         "csv" => Some(Format::Csv),
         "xlsx" => Some(Format::Xlsx),
-        _ => return Err(Error::setting("out", "the file's name must end in .parquet, .tsv, .csv or .xlsx").into()),
+        _ => {
+            return Err(
+                Error::setting(Setting::Out, "the file's name must end in .parquet, .tsv, .csv or .xlsx").into()
+            );
+        }
     };
     let mut failure = None;
     let written = Output::new(path)?.write(|out| {

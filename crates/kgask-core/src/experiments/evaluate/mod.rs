@@ -2,12 +2,14 @@
 
 mod case;
 mod labels;
+mod options;
 mod queries;
 mod reliability;
 mod tally;
 
 pub(crate) use case::Case;
 pub use labels::{Baselines, LabelMetrics, SetApart};
+pub use options::Measured;
 pub(crate) use queries::by_evidence;
 pub use queries::{QueryEvaluation, QueryMetrics, ShapeMetrics};
 pub use reliability::{Bin, Reliability};

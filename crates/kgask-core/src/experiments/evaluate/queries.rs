@@ -10,6 +10,7 @@ use super::Case;
 use crate::answering::query::EntityLists;
 use crate::answering::solve::Solving;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::base::stop::Stop;
 use crate::base::words::counted;
 use crate::graph::Split;
@@ -119,13 +120,14 @@ impl Model {
             return Err(Error::input(
                 &path,
                 None,
-                format!("no query has an answer that needs a {word} edge; is --split right?"),
+                format!("no query has an answer that needs a {word} edge; is {} right?", Setting::Split),
             ));
         }
         if skipped > 0 {
             observer.warn(format!(
-                "skipped {} with no answer that needs a {word} edge; is --split right?",
-                counted(skipped, "query")
+                "skipped {} with no answer that needs a {word} edge; is {} right?",
+                counted(skipped, "query"),
+                Setting::Split
             ));
         }
         Ok(QueryMetrics { overall, shapes, skipped })

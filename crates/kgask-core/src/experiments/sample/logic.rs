@@ -2,6 +2,7 @@
 //!
 //! Each entity has a byte of truths, so `and`, `or` and `not` are single instructions over many entities. That is
 //! several times faster than two runs of the solver, and sampling does little else.
+//! The solver cannot stand in for it in any case: it needs a model, and queries are also sampled from bare edge files.
 
 use crate::answering::query::{Hop, NodeId, Op, Plan, Query};
 use crate::graph::{EdgeRow, EntityId, Graph, Split};

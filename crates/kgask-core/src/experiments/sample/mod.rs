@@ -16,6 +16,7 @@ use self::walk::Walker;
 use crate::answering::query::{EntityLists, Filling, Place, Query, Template, quote_entity};
 use crate::base::progress::Observer;
 use crate::base::random::{Rng, Stream, rng};
+use crate::base::setting::Setting;
 use crate::base::words::{counted, grouped};
 use crate::graph::{Directed, EntityId, Graph, Split, Strings};
 use crate::{Error, Result};
@@ -55,7 +56,8 @@ impl Default for SampleOptions {
 impl SampleOptions {
     /// Refuses settings that are out of range.
     pub fn check(&self) -> Result<()> {
-        let zero = [("--count", self.count), ("--max-answers", self.max_answers)].into_iter().find(|it| it.1 == 0);
+        let zero =
+            [(Setting::Count, self.count), (Setting::MaxAnswers, self.max_answers)].into_iter().find(|it| it.1 == 0);
         zero.map_or(Ok(()), |(name, _)| Err(Error::setting(name, "it must be at least 1")))
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::setting::Setting;
 use crate::{Error, Result};
 
 /// A named template.
@@ -45,7 +46,7 @@ impl Shape {
             all.iter()
                 .find(|shape| shape.name == name.trim())
                 .cloned()
-                .ok_or_else(|| Error::setting("--shapes", unknown()))
+                .ok_or_else(|| Error::setting(Setting::Shapes, unknown()))
         };
         let mut shapes: Vec<Self> = names.iter().map(standard).collect::<Result<_>>()?;
         for (number, text) in (1..).zip(templates) {
@@ -57,7 +58,7 @@ impl Shape {
             );
         }
         match shapes.iter().enumerate().find(|(at, shape)| shapes[..*at].iter().any(|other| other.name == shape.name)) {
-            Some((_, twice)) => Err(Error::setting("--shapes", format!("{:?} is given twice", twice.name))),
+            Some((_, twice)) => Err(Error::setting(Setting::Shapes, format!("{:?} is given twice", twice.name))),
             None => Ok(shapes),
         }
     }

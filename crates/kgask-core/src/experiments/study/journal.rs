@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::measure::Measured;
 use crate::base::files::Output;
 use crate::base::resuming::Fixed;
+use crate::base::setting::Setting;
 use crate::learning::train::Summary;
 use crate::{Error, Result};
 
@@ -39,9 +40,10 @@ impl Folder {
     pub fn new(root: &Path) -> Result<Self> {
         let lock = root.join(WORK).join("lock");
         if let Some(path) = ENTRIES.map(|name| root.join(name)).iter().find(|path| path.exists() && !lock.exists()) {
-            return Err(Error::io("write", path)(io::Error::other(
-                "it exists and is no study's; choose another --out",
-            )));
+            return Err(Error::io("write", path)(io::Error::other(format!(
+                "it exists and is no study's; choose another {}",
+                Setting::Out
+            ))));
         }
         Output::folder(&root.join(WORK))?;
         let file = File::create(&lock).map_err(Error::io("write", &lock))?;
@@ -72,16 +74,17 @@ impl Folder {
 
     /// What an earlier run has finished. Its settings must be these.
     pub(super) fn journal(&self, settings: Fixed) -> Result<Journal> {
-        const REMEDY: &str = "give the same settings, or choose another --out";
+        let remedy = format!("give the same settings, or choose another {}", Setting::Out);
         let path = self.root.join(WORK).join(JOURNAL);
         if !path.exists() {
             let journal = Journal { settings, ..Journal::default() };
             return self.record(&journal).map(|()| journal);
         }
-        let unusable = |cause| Error::input(&path, None, format!("cannot resume: {cause}; choose another --out"));
+        let unusable =
+            |cause| Error::input(&path, None, format!("cannot resume: {cause}; choose another {}", Setting::Out));
         let text = std::fs::read(&path).map_err(Error::io("read", &path))?;
         let journal: Journal = serde_json::from_slice(&text).map_err(unusable)?;
-        settings.require(&journal.settings, &self.root, REMEDY).map(|()| journal)
+        settings.require(&journal.settings, &self.root, &remedy).map(|()| journal)
     }
 
     pub(super) fn record(&self, journal: &Journal) -> Result<()> {

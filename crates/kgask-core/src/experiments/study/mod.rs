@@ -19,8 +19,10 @@ pub use protocol::{Preset, Protocol, Solver, StudyOptions};
 pub use results::{Group, Results, ShapeResult, SolverResult};
 
 use self::journal::Journal;
+use crate::base::error::GraphFault;
 use crate::base::files::Output;
 use crate::base::progress::{Event, Observer};
+use crate::base::setting::Setting;
 use crate::base::stop::Stop;
 use crate::base::words::{counted, duration};
 use crate::experiments::sample::Sampler;
@@ -39,7 +41,7 @@ pub fn run(raw: RawGraph, options: &StudyOptions, folder: &Folder, observer: &dy
     let graph = prepare(raw, options, &mut protocol, observer)?;
     let audit = Audit::of(&graph);
     audit::warn(&audit.findings, observer);
-    let journal = folder.journal(protocol.fixed().with("the graph", graph.fingerprint()))?;
+    let journal = folder.journal(protocol.fixed().with(Setting::Other("the graph"), graph.fingerprint()))?;
     let (models, shapes) = (counted(protocol.grid().count(), "model"), counted(protocol.shapes.len(), "shape"));
     let left = duration(estimate::seconds_left(&graph, &protocol, &journal)?);
     observer.note(match journal.trials.len() {
@@ -111,10 +113,16 @@ fn prepare(
             drop(raw.split(&SplitOptions { by, seed: protocol.seed, ..SplitOptions::default() }, observer)?)
         }
         ([_, _, true], _) => {
-            return Err(Error::setting("--valid", "give --test too, or neither to have the graph split"));
+            return Err(Error::setting(
+                Setting::Valid,
+                format!("give {} too, or neither to have the graph split", Setting::Test),
+            ));
         }
         _ if options.by.is_some() => {
-            return Err(Error::setting("--by", "it has no use with --test, which gives the split"));
+            return Err(Error::setting(
+                Setting::By,
+                format!("it has no use with {}, which gives the split", Setting::Test),
+            ));
         }
         _ => protocol.split_by = None,
     }
@@ -127,8 +135,7 @@ fn prepare(
     graph.intake.held_out_itself = false;
     graph.held_out_split(Some(Split::Test))?;
     if Probe::for_validation(&graph, protocol.seed).is_none() {
-        let fewest = counted(FEWEST_USEFUL, "validation edge");
-        return Err(Error::Graph(format!("the graph is too small for a study, which needs {fewest} to choose by")));
+        return Err(GraphFault::TooSmallToStudy { validation_edges: FEWEST_USEFUL }.into());
     }
     Sampler::check(&graph, &protocol.shapes)?;
     Ok(graph)

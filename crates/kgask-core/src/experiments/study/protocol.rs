@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::device::DeviceChoice;
 use crate::base::limits;
 use crate::base::resuming::Fixed;
+use crate::base::setting::Setting;
 use crate::base::words::word;
 use crate::experiments::sample::{SampleOptions, Shape};
 use crate::graph::Split;
@@ -126,7 +127,7 @@ impl StudyOptions {
         protocol.regs.dedup();
         protocol.grid().try_for_each(|options| options.check())?;
         if protocol.count > limits::STUDY_QUERIES {
-            return Err(Error::setting("--count", format!("it must be at most {}", limits::STUDY_QUERIES)));
+            return Err(Error::setting(Setting::Count, format!("it must be at most {}", limits::STUDY_QUERIES)));
         }
         protocol.sampling(&protocol.shapes[0], Split::Test).check()?;
         Ok(protocol)
@@ -196,14 +197,14 @@ impl Protocol {
         let shapes: Vec<String> =
             self.shapes.iter().map(|shape| format!("{}={}", shape.name, shape.template)).collect();
         Fixed::default()
-            .with("--preset", word(self.preset))
-            .with("--recipe", word(self.recipe))
-            .with("--dim", format!("{:?}", self.dims))
-            .with("--reg", format!("{:?}", self.regs))
-            .with("--epochs", self.epochs.map_or("not set".into(), |epochs| epochs.to_string()))
-            .with("--shapes or --template", shapes.join("; "))
-            .with("--count", self.count)
-            .with("--by", self.split_by.map_or("not set".into(), word))
-            .with("--seed", self.seed)
+            .with(Setting::Preset, word(self.preset))
+            .with(Setting::Recipe, word(self.recipe))
+            .with(Setting::Dim, format!("{:?}", self.dims))
+            .with(Setting::Reg, format!("{:?}", self.regs))
+            .with(Setting::Epochs, self.epochs.map_or("not set".into(), |epochs| epochs.to_string()))
+            .with(Setting::Shapes, shapes.join("; "))
+            .with(Setting::Count, self.count)
+            .with(Setting::By, self.split_by.map_or("not set".into(), word))
+            .with(Setting::Seed, self.seed)
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::pairs::Pairs;
 use super::symmetry::{is_hardly_mirrored, is_mostly_mirrored, one_way_evidence};
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::base::words::{counted, grouped, some};
 use crate::graph::{Graph, Relation, RelationId, Split, stands_for_no_number};
 
@@ -104,7 +105,10 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
         Topic::Placeholders,
         true,
         format!("Some ids or relations look like placeholders for a missing value: {}.", some(&placeholders)),
-        "Each joins rows that have nothing in common; leave those rows out, as with --where 'tail != \"NULL\"'.",
+        &format!(
+            "Each joins rows that have nothing in common; leave those rows out, as with {}.",
+            Setting::Where.set_to("tail != \"NULL\"")
+        ),
     );
 
     let mut by_spelling: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -127,8 +131,8 @@ pub(super) fn from_pairs(graph: &Graph, pairs: &Pairs) -> Vec<Finding> {
 
     let declare = |names: &[String]| {
         format!(
-            "Where a relation holds both ways, say so, or queries miss the other direction: --symmetric {}",
-            names[..names.len().min(8)].join(",")
+            "Where a relation holds both ways, say so, or queries miss the other direction: {}",
+            Setting::Symmetric.set_to(&names[..names.len().min(8)])
         )
     };
     let mirrored = relations(&|id, relation| is_mostly_mirrored(relation, pairs.mirrored[id.index()]));

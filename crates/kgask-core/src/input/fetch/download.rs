@@ -10,6 +10,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{FetchOptions, Remote};
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::base::words::{counted, duration};
 
 /// No published file comes near this; a server that sends more is not sending the graph.
@@ -73,7 +74,8 @@ impl Remote {
             Ok(())
         } else {
             Err(io::Error::other(format!(
-                "{mismatch}. Its publisher may have changed it; to take it as it is now, give --accept-changed"
+                "{mismatch}. Its publisher may have changed it; to take it as it is now, give {}",
+                Setting::AcceptChanged.set_to(true)
             )))
         }
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::base::files::Output;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::{Error, Result};
 
 /// The environment variable that moves the cache.
@@ -155,9 +156,9 @@ impl Dataset {
     fn folder(&self) -> Result<PathBuf> {
         let chosen = std::env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
         let cache = chosen.or_else(|| Some(dirs::cache_dir()?.join("kgask")));
-        cache
-            .map(|cache| cache.join(self.name))
-            .ok_or_else(|| Error::setting(CACHE_VARIABLE, "you have no cache folder, so set this to one"))
+        cache.map(|cache| cache.join(self.name)).ok_or_else(|| {
+            Error::setting(Setting::Other(CACHE_VARIABLE), "you have no cache folder, so set this to one")
+        })
     }
 
     /// The cached edge file, and the node file if there is one.

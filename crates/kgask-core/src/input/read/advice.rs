@@ -4,15 +4,10 @@ use super::columns::{Wanted, bare, plain, widest};
 use super::record::Record;
 use super::start::Start;
 use super::words;
+use crate::base::setting::{Setting, together};
 
 /// The name that advice gives a relation that has none.
 pub(super) const SOME_RELATION: &str = "linked_to";
-
-/// The text as one word of a shell's command.
-pub(super) fn for_shell(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "_-.,:/".contains(c));
-    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}
 
 /// The likeliest columns of a table, each by its heading if that can be typed, or else by its number.
 pub(super) struct Suggestion {
@@ -69,11 +64,11 @@ impl Suggestion {
     pub fn advice(&self, wanted: Wanted) -> String {
         let Self { head, tail, .. } = self;
         let options = match (&self.relation, wanted.relation_name) {
-            (Some(relation), None) => format!("--columns {}", for_shell(&format!("{head},{relation},{tail}"))),
-            (_, name) => {
-                let [columns, name] = [&format!("{head},{tail}"), name.unwrap_or(SOME_RELATION)].map(for_shell);
-                format!("--columns {columns} --relation-name {name}")
-            }
+            (Some(relation), None) => Setting::Columns.set_to([head, relation, tail]),
+            (_, name) => together(&[
+                Setting::Columns.set_to([head, tail]),
+                Setting::RelationName.set_to(name.unwrap_or(SOME_RELATION)),
+            ]),
         };
         format!("If its edges go from column {head} to column {tail}, give `{options}`")
     }

@@ -6,6 +6,7 @@ use super::columns::{Columns, Wanted, node, plain, widest};
 use super::record::Record;
 use super::start::Start;
 use super::{truth_words, words};
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::{Error, Result};
 
@@ -122,8 +123,9 @@ impl Start<'_> {
             return Ok(columns);
         };
         if self.has_count_line && width == 3 && (0..width).all(|column| self.all_values(column, words::is_integer)) {
+            let [last, second] = [["1", "3", "2"], ["1", "2", "3"]].map(|order| Setting::Columns.set_to(order));
             let advice =
-                "If the relation comes last, as OpenKE writes it, give `--columns 1,3,2`; if second, `--columns 1,2,3`";
+                &format!("If the relation comes last, as OpenKE writes it, give `{last}`; if second, `{second}`");
             return Err(self.stop(None, "nothing tells which column of numbers is the relation", advice));
         }
         let has_ids = self.all_values(second, |value| value.contains(char::is_numeric));

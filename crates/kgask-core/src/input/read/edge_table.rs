@@ -12,6 +12,7 @@ use super::reader::{KeptColumns, Reader};
 use super::record::SPOILED;
 use super::table::Table;
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{RawGraph, Split, Triple, flag};
 use crate::{Error, Result};
@@ -71,7 +72,8 @@ impl Reader<'_> {
             if self.graph.relations.count() > limits::RELATIONS {
                 let most = counted(limits::RELATIONS, "relation");
                 let cause = format!(
-                    "there are more than {most}; if the wrong column was taken for them, choose with --columns"
+                    "there are more than {most}; if the wrong column was taken for them, choose with {}",
+                    Setting::Columns
                 );
                 return Err(rows.table.error(cause));
             }

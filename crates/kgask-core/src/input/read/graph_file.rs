@@ -12,6 +12,7 @@ use super::input::{Input, NOT_UTF8};
 use super::options::{EdgeOptions, EndOptions, Kept, NodeOptions};
 use super::reader::Reader;
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{Condition, Split};
 use crate::input::fetch::Dataset;
@@ -192,7 +193,7 @@ impl Reader<'_> {
 
     /// The relation that a declaration is about.
     fn declared(&self, name: &Spanned<String>, text: &Text) -> Result<String> {
-        let id = self.graph.relation_named("", name.get_ref()).map_err(text.locate(name.span()))?;
+        let id = self.graph.relation_named(Setting::Relation, name.get_ref()).map_err(text.locate(name.span()))?;
         Ok(self.graph.relations.text(id.0).into())
     }
 }

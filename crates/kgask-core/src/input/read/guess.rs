@@ -9,6 +9,7 @@ use super::columns::{numbered_heading, plain};
 use super::table::Table;
 use super::{advice, truth_words, words};
 use crate::Result;
+use crate::base::setting::{Setting, together};
 use crate::graph::{RawGraph, Triple, flag};
 
 /// What a column with no heading and no role has held so far.
@@ -55,9 +56,8 @@ impl UnnamedColumns {
                 None if value.starts_with("NOT") => format!("{name} != \"NOT\""),
                 None => format!("{name} != {value:?}"),
             };
-            let [some, all] = [facts, format!("{name} != \"?\"")].map(|condition| advice::for_shell(&condition));
-            let advice =
-                format!("To leave such rows out, give `--where {some}`; to take all rows as facts, `--where {all}`");
+            let [some, all] = [facts, format!("{name} != \"?\"")].map(|condition| Setting::Where.set_to(condition));
+            let advice = format!("To leave such rows out, give `{some}`; to take all rows as facts, `{all}`");
             return Err(table.stop(Some(*line), &cause, &advice));
         }
         Ok(())
@@ -80,10 +80,10 @@ impl Guess<'_> {
     pub fn check(&self) -> Result<()> {
         if self.starts_with_headings() {
             let [head, relation, tail] = self.graph.texts(self.triples[0]);
-            let names = if self.has_relations() { [head, relation, tail].join(",") } else { [head, tail].join(",") };
+            let names = if self.has_relations() { vec![head, relation, tail] } else { vec![head, tail] };
             let advice = format!(
-                "If it is, give `--columns {}`; if it is an edge, `--columns {}`",
-                advice::for_shell(&names),
+                "If it is, give `{}`; if it is an edge, `{}`",
+                Setting::Columns.set_to(names),
                 self.numbers(&[HEAD, RELATION, TAIL])
             );
             return Err(self.table.stop(Some(self.first_line), "this looks like a header with unusual names", &advice));
@@ -96,9 +96,10 @@ impl Guess<'_> {
         self.table.column(RELATION).is_some()
     }
 
+    /// The option that chooses the columns of these roles by their numbers.
     fn numbers(&self, roles: &[usize]) -> String {
         let columns = roles.iter().filter_map(|&role| self.table.column(role));
-        columns.map(|column| (column + 1).to_string()).collect::<Vec<_>>().join(",")
+        Setting::Columns.set_to(columns.map(|column| (column + 1).to_string()).collect::<Vec<_>>())
     }
 
     /// Whether the first row stands apart from all others, and is unlike them.
@@ -130,13 +131,13 @@ impl Guess<'_> {
         let instead = match values.better_reading() {
             None => return Ok(()),
             Some(Reading::WeightedPairs) => {
-                format!("--columns {} --relation-name {}", self.numbers(&[HEAD, RELATION]), advice::SOME_RELATION)
+                together(&[self.numbers(&[HEAD, RELATION]), Setting::RelationName.set_to(advice::SOME_RELATION)])
             }
-            Some(Reading::RelationLast) => format!("--columns {}", self.numbers(&[HEAD, TAIL, RELATION])),
-            Some(Reading::RelationFirst) => format!("--columns {}", self.numbers(&[RELATION, HEAD, TAIL])),
+            Some(Reading::RelationLast) => self.numbers(&[HEAD, TAIL, RELATION]),
+            Some(Reading::RelationFirst) => self.numbers(&[RELATION, HEAD, TAIL]),
         };
         let as_it_is = self.numbers(&[HEAD, RELATION, TAIL]);
-        let advice = format!("If it holds entities, give `{instead}`; if it holds relations, `--columns {as_it_is}`");
+        let advice = format!("If it holds entities, give `{instead}`; if it holds relations, `{as_it_is}`");
         Err(self.table.stop(None, "the second column does not look like relations", &advice))
     }
 }

@@ -7,6 +7,7 @@ use super::record::Record;
 use super::start::Start;
 use super::words;
 use crate::Result;
+use crate::base::setting::Setting;
 use crate::graph::stands_for_no_number;
 
 impl Start<'_> {
@@ -115,10 +116,11 @@ impl Start<'_> {
             self.header = Some(Record::of(header.line, [""].into_iter().chain(header.fields())));
         } else if let Some(columns) = wanted.under(&header).filter(|_| wanted.is_edges()) {
             let numbers = |first: usize| {
-                columns[..3].iter().flatten().map(|it| (it + first).to_string()).collect::<Vec<_>>().join(",")
+                Setting::Columns
+                    .set_to(columns[..3].iter().flatten().map(|it| (it + first).to_string()).collect::<Vec<_>>())
             };
             let advice = format!(
-                "If the first field only names the row, as R writes it, give `--columns {}`; if not, `--columns {}`",
+                "If the first field only names the row, as R writes it, give `{}`; if not, `{}`",
                 numbers(2),
                 numbers(1)
             );

@@ -41,6 +41,7 @@ use self::graph_file::is_graph_file;
 use self::options::NodeOptions;
 use self::reader::Reader;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::graph::{Change, RawGraph, Role, Split};
 use crate::input::fetch::Dataset;
 use crate::{Error, Result};
@@ -105,12 +106,12 @@ impl<S: Source> Sources<S> {
         options.check()?;
         let files = edges.iter().map(|(_, source)| *source).chain(&self.nodes).filter_map(S::file);
         if files.filter(|&path| path == "-").count() > 1 {
-            return Err(Error::setting("-", "standard input can stand for only one of the files"));
+            return Err(Error::setting(Setting::Other("-"), "standard input can stand for only one of the files"));
         }
         let has_settings = !options.columns.is_empty() || options.filter.is_some();
         if has_settings && self.edges.iter().any(|source| source.file().is_some_and(is_graph_file)) && edges.len() == 1
         {
-            let name = if options.filter.is_some() { "--where" } else { "--columns" };
+            let name = if options.filter.is_some() { Setting::Where } else { Setting::Columns };
             return Err(Error::setting(name, "a graph file gives this for each of its files; set it there"));
         }
 
@@ -139,9 +140,10 @@ impl<S: Source> Sources<S> {
         reader.finish()?;
         reader.check_offered(&options.properties)?;
         if options.relation_name.is_some() && !reader.named_a_relation {
+            let ends = Setting::Columns.set_to(["HEAD", "TAIL"]);
             let cause =
-                "every table has a column for the relation; to use this name all the same, give --columns HEAD,TAIL";
-            return Err(Error::setting("--relation-name", cause));
+                format!("every table has a column for the relation; to use this name all the same, give {ends}");
+            return Err(Error::setting(Setting::RelationName, cause));
         }
         graph.resolve_names(observer)?;
         Ok(graph)
@@ -152,7 +154,10 @@ impl<S: Source + Clone> Sources<S> {
     /// Reads its edges as those to add and its nodes, and the edges to `remove` in the same way.
     pub fn read_change(&self, remove: &[S], observer: &dyn Observer) -> Result<Change> {
         if self.edges.is_empty() && self.nodes.is_empty() && remove.is_empty() {
-            return Err(Error::setting("--add", "there is nothing to change; give --add, --remove or --nodes"));
+            return Err(Error::setting(
+                Setting::Add,
+                format!("there is nothing to change; give this, {} or {}", Setting::Remove, Setting::Nodes),
+            ));
         }
         let options = EdgeOptions { properties: Kept::NONE, ..self.options.clone() };
         let removed = Self { edges: remove.to_vec(), valid: None, test: None, nodes: Vec::new(), options };

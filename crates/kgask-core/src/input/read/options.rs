@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::columns::edge::{ABOUT, HEAD, RELATION, TAIL};
 use super::columns::{Choice, node};
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::graph::Condition;
 use crate::{Error, Result};
 
@@ -83,7 +84,7 @@ impl EdgeOptions {
         let is_sound =
             |name: &String| (1..=limits::ID_BYTES).contains(&name.trim().len()) && !name.contains(char::is_control);
         if !relation_name.as_ref().is_none_or(is_sound) {
-            return Err(Error::setting("--relation-name", "it must be a name on one line"));
+            return Err(Error::setting(Setting::RelationName, "it must be a name on one line"));
         }
         let cause = match columns.len() {
             2 if relation_name.is_none() => "two columns are the head and the tail, so their relation needs a name too",
@@ -91,7 +92,7 @@ impl EdgeOptions {
             _ if (1..columns.len()).any(|at| columns[..at].contains(&columns[at])) => "give different columns",
             _ => return Ok(()),
         };
-        Err(Error::setting("--columns", cause))
+        Err(Error::setting(Setting::Columns, cause))
     }
 
     pub(super) fn choices(&self) -> Vec<Choice> {

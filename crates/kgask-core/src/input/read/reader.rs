@@ -12,6 +12,7 @@ use super::record::{Record, SPOILED};
 use super::table::Table;
 use crate::base::limits;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{Condition, InputFile, RawGraph, RawProperties, Role, Split, closest};
 use crate::{Error, Result};
@@ -129,7 +130,7 @@ impl<'a> Reader<'a> {
         let Some(lacking) = names.iter().find(|name| !self.offered.contains_key(&plain(name))) else { return Ok(()) };
         let hint = closest(lacking, self.offered.values().map(String::as_str));
         Err(Error::setting(
-            "--properties",
+            Setting::Properties,
             format!("no file has a column {lacking:?} besides its ids, names and kinds{hint}"),
         ))
     }
@@ -170,8 +171,9 @@ impl KeptColumns {
             }
             let too_many = || {
                 let cause = format!(
-                    "there are more than {}; choose some with --properties",
-                    counted(limits::PROPERTIES, "property")
+                    "there are more than {}; choose some with {}",
+                    counted(limits::PROPERTIES, "property"),
+                    Setting::Properties
                 );
                 Error::input(table.path(), None, cause)
             };

@@ -9,10 +9,11 @@ use super::graph_file::is_graph_file;
 use super::input::Container;
 use super::start::Start;
 use super::{EdgeOptions, Source, Sources};
+use crate::Result;
+use crate::base::error::GraphFault;
 use crate::base::words::word;
 use crate::graph::Split;
 use crate::input::fetch::Dataset;
-use crate::{Error, Result};
 
 impl<S: Source> Sources<S> {
     /// A graph file for these sources, to start from. Where a table has no one reading, it gets the likeliest.
@@ -21,7 +22,7 @@ impl<S: Source> Sources<S> {
         let list = |texts: &[String]| texts.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", ");
         let file = |source: &S| match source.file().filter(|&path| path != "-" && !is_graph_file(path)) {
             Some(path) => Ok(format!("file = {}", quoted(&path.to_string_lossy()))),
-            None => Err(Error::Graph("a graph file can list only files of edges and nodes".into())),
+            None => Err(GraphFault::NotInFiles),
         };
         let mut text =
             format!("# Paths are relative to this file.\nsymmetric = [{}]\nhierarchies = []\n", list(symmetric));

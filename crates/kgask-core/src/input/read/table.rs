@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::advice;
 use super::columns::{Columns, Layout, Wanted, bare, find_heading, id_space, numbered_heading, plain};
 use super::input::Input;
 use super::record::{Record, SPOILED};
 use super::start::Start;
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::Condition;
 use crate::{Error, Result};
@@ -183,8 +183,8 @@ impl<'a> Table<'a> {
         self.error(match value.strip_prefix(SPOILED) {
             Some(what) => format!("the {name} is {what}; format the column as text and type it again"),
             None if value.is_empty() && self.layout.required > 1 => {
-                let condition = advice::for_shell(&format!("{:?} != \"\"", self.heading(column)));
-                format!("the {name} is empty; `--where {condition}` leaves such rows out")
+                let condition = Setting::Where.set_to(format!("{:?} != \"\"", self.heading(column)));
+                format!("the {name} is empty; `{condition}` leaves such rows out")
             }
             None if value.is_empty() => format!("the {name} is empty"),
             None if value.len() > limits::ID_BYTES => {

@@ -11,6 +11,7 @@ use super::predictor::{Predictor, RelationFit};
 use super::{Model, Provenance};
 use crate::base::error::ModelFault;
 use crate::base::files::Output;
+use crate::base::setting::Setting;
 use crate::graph::{EdgelessNodes, Edges, EntityId, Graph, Lists, Properties, Property, RangeKinds, Relation, Split};
 use crate::learning::calibrate::Calibration;
 use crate::learning::embedding::Embedding;
@@ -47,7 +48,7 @@ struct Manifest {
 impl Output {
     /// Like [`Output::new`], but refuses to replace a file that is not a model.
     pub fn for_model(path: &Path) -> Result<Self> {
-        MODEL.output(path, "it exists and is not a kgask model; choose another --out")
+        MODEL.output(path, &format!("it exists and is not a kgask model; choose another {}", Setting::Out))
     }
 }
 

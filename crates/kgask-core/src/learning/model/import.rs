@@ -5,9 +5,10 @@ use kgask_compute::complex::conjugate;
 use kgask_compute::{Entities, Weights};
 
 use super::Model;
+use crate::base::error::GraphFault;
 use crate::base::limits;
 use crate::base::progress::Observer;
-use crate::base::words::{counted, some};
+use crate::base::setting::Setting;
 use crate::graph::{Graph, Split};
 use crate::learning::embedding::Embedding;
 use crate::learning::rank::Probe;
@@ -37,7 +38,7 @@ fn places<'a>(
     let mut by_label = HashMap::new();
     if let Some((_, twice)) = labels.iter().enumerate().find(|&(at, label)| by_label.insert(label.trim(), at).is_some())
     {
-        return Err(Error::Graph(format!("the {noun} {twice:?} has two vectors")));
+        return Err(GraphFault::TwoVectors { noun, label: twice.clone() }.into());
     }
     let mut lacking = Vec::new();
     let place = |(label, is_needed): (&str, bool)| {
@@ -47,11 +48,7 @@ fn places<'a>(
     let places = wanted.map(place).collect();
     match lacking.len() {
         0 => Ok(places),
-        count => Err(Error::Graph(format!(
-            "there is no vector for {} of the training edges: {}",
-            counted(count, noun),
-            some(&lacking)
-        ))),
+        _ => Err(GraphFault::NoVectors { noun, labels: lacking }.into()),
     }
 }
 
@@ -66,12 +63,12 @@ impl Model {
         if !(1..=limits::DIM).contains(&dim) || tables().any(|(labels, values)| values.len() != labels.len() * 2 * dim)
         {
             return Err(Error::setting(
-                "vectors",
+                Setting::Other("vectors"),
                 format!("each id and name needs one, all of one size, from 1 to {}", limits::DIM),
             ));
         }
         if !tables().all(|(_, values)| values.iter().all(|value| value.abs() < 1e12)) {
-            return Err(Error::setting("vectors", "some of their numbers are NaN, infinite or huge"));
+            return Err(Error::setting(Setting::Other("vectors"), "some of their numbers are NaN, infinite or huge"));
         }
         let options = TrainOptions { dim: Some(dim), missing, ..TrainOptions::default() };
         options.check()?;

@@ -6,6 +6,7 @@ use super::{Maker, Model, estimate};
 use crate::base::files::Output;
 use crate::base::limits::Budgets;
 use crate::base::progress::{Event, Observer};
+use crate::base::setting::Setting;
 use crate::base::words::duration;
 use crate::graph::{Graph, Split};
 use crate::input::audit;
@@ -30,7 +31,7 @@ impl Destination {
     pub fn new(model: &Path, checkpoint: Option<&Path>, resume: bool) -> Result<Self> {
         let path = checkpoint.map_or_else(|| with_suffix(model, ".checkpoint"), Path::to_owned);
         if std::path::absolute(&path).ok() == std::path::absolute(model).ok() {
-            return Err(Error::setting("--checkpoint", "it must be another file than --out"));
+            return Err(Error::setting(Setting::Checkpoint, format!("it must be another file than {}", Setting::Out)));
         }
         Ok(Self {
             output: Output::for_model(model)?,
@@ -67,7 +68,10 @@ impl Model {
         let trained = train_audited(&graph, &options, observer)?;
         if !trained.interrupted {
             let model = Self::assemble(graph, trained, options.budgets, observer).map_err(|error| match error {
-                Error::Stopped(_) => Error::Stopped(Some("training had ended; --resume goes on from there".into())),
+                Error::Stopped(_) => Error::Stopped(Some(format!(
+                    "training had ended; {} goes on from there",
+                    Setting::Resume.set_to(true)
+                ))),
                 other => other,
             })?;
             model.save(output)?;
@@ -82,7 +86,11 @@ impl Model {
         let model = Self::assemble(graph, trained, options.budgets, &|event: Event| observer.observe(event))?;
         let path = with_suffix(output.path(), if output.path().exists() { ".partial" } else { "" });
         model.save(&Output::for_model(&path)?)?;
-        let kept = format!("{} has the best model so far, from epoch {epochs}; --resume goes on", path.display());
+        let kept = format!(
+            "{} has the best model so far, from epoch {epochs}; {} goes on",
+            path.display(),
+            Setting::Resume.set_to(true)
+        );
         Err(Error::Stopped(Some(kept)))
     }
 

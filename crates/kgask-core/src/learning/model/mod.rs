@@ -30,8 +30,10 @@ pub use update::{ChangedEdge, ChangedEntity, Moved, UpdateReport};
 
 use self::predictor::{Deferred, Maker, Predictor, RelationFit};
 use crate::base::device::DeviceChoice;
+use crate::base::error::GraphFault;
 use crate::base::limits::Budgets;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::base::words::{counted, grouped};
 use crate::graph::{Graph, GraphOptions, RelationId, Split, Triple};
 use crate::input::read::{Source, Sources};
@@ -173,7 +175,7 @@ impl Model {
         let LinkEvaluation { split, score, device, sample } = options;
         let split = self.graph.held_out_split(split)?;
         if sample.is_some_and(|sample| sample < FEWEST_SAMPLED) {
-            return Err(Error::setting("--sample", format!("it must be at least {FEWEST_SAMPLED}")));
+            return Err(Error::setting(Setting::Sample, format!("it must be at least {FEWEST_SAMPLED}")));
         }
         if device == DeviceChoice::Cuda && score == Score::Model {
             observer.note("ranking on the CPU; only raw scores are ranked on a GPU".into());
@@ -194,7 +196,7 @@ impl Model {
             counted(metrics.unseen_entities, "unseen entity")
         );
         if metrics.overall.count == 0 {
-            return Err(Error::Graph(format!("nothing to measure: {skipped}")));
+            return Err(GraphFault::NothingToMeasure { reason: skipped }.into());
         }
         if metrics.skipped > 0 {
             observer.warn(skipped);

@@ -11,6 +11,7 @@ use crate::base::error::ModelFault;
 use crate::base::files::Output;
 use crate::base::progress::Observer;
 use crate::base::resuming::Fixed;
+use crate::base::setting::Setting;
 use crate::learning::embedding::Embedding;
 use crate::learning::store::{Contents, Stored, Tensor};
 use crate::{Error, Result};
@@ -63,13 +64,21 @@ impl<'a> Saver<'a> {
             return Ok((saver, Vec::new()));
         }
         if !checkpoint.resume {
-            observer.warn(format!("starting anew; --resume would go on from {}", path.display()));
+            observer.warn(format!(
+                "starting anew; {} would go on from {}",
+                Setting::Resume.set_to(true),
+                path.display()
+            ));
             return Ok((saver, Vec::new()));
         }
         // Windows cannot replace a file that is mapped, and the next save replaces this one.
         let (stored, manifest): (_, Manifest) =
             CHECKPOINT.open(path, cfg!(windows))?.map_err(|fault| saver.unusable(fault))?;
-        saver.settings.require(&manifest.settings, path, "give the same settings, or start anew without --resume")?;
+        saver.settings.require(
+            &manifest.settings,
+            path,
+            &format!("give the same settings, or start anew without {}", Setting::Resume),
+        )?;
         saver.earlier = Some((stored, manifest.run, manifest.position));
         Ok((saver, manifest.trials))
     }
@@ -94,7 +103,7 @@ impl<'a> Saver<'a> {
             return Ok(None);
         };
         if position.epochs + usize::from(position.batches > 0) > run.epochs {
-            let cause = format!("cannot resume: --epochs is {}, and this run is past that", run.epochs);
+            let cause = format!("cannot resume: {} is {}, and this run is past that", Setting::Epochs, run.epochs);
             return Err(Error::input(&self.checkpoint.path, None, cause));
         }
         for part in Part::ALL {

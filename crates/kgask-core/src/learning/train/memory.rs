@@ -3,6 +3,7 @@
 use kgask_compute::{Gpu, Hyper, Largest, Tables};
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
+use crate::base::setting::Setting;
 use crate::{Error, Result};
 
 /// Bytes for each complex number of an entity: its weights, Adagrad's sums and their average in f32; and in bf16 the
@@ -16,7 +17,7 @@ pub(super) fn require_on_gpu(gpu: &Gpu, tables: Tables, largest: Largest, hyper:
     }
     let (dim, needed, free, name) = (tables.dim, gigabytes(needed), gigabytes(free), gpu.name());
     let cause = format!("training at dim {dim} needs about {needed} of GPU memory, and {name} has {free} free");
-    Err(Error::Memory(format!("{cause}; lower --dim, or use --device cpu")))
+    Err(Error::Memory(format!("{cause}; lower {}, or use {}", Setting::Dim, Setting::Device.set_to("cpu"))))
 }
 
 /// This holds with a GPU too, since a checkpoint passes through the host.
@@ -30,7 +31,11 @@ pub(super) fn require_on_host(tables: Tables, largest: Largest) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::Memory(format!("training at dim {dim} needs about {}, and {shortage}; lower --dim", gigabytes(needed))))
+    Err(Error::Memory(format!(
+        "training at dim {dim} needs about {}, and {shortage}; lower {}",
+        gigabytes(needed),
+        Setting::Dim
+    )))
 }
 
 fn free_bytes() -> Option<usize> {

@@ -33,6 +33,7 @@ use self::run::Run;
 use self::tune::Trials;
 use crate::base::progress::Observer;
 use crate::base::resuming::Fixed;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{Graph, Split};
 use crate::learning::embedding::Embedding;
@@ -75,16 +76,16 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
     if let Some(checkpoint) = &options.checkpoint {
         let as_given = |setting: Option<f32>| setting.map_or("left open".into(), |value| value.to_string());
         let settings = Fixed::default()
-            .with("the graph", graph.fingerprint())
-            .with("--recipe", crate::base::words::word(summary.recipe))
-            .with("--effort", crate::base::words::word(summary.effort))
-            .with("--dim", summary.dim)
-            .with("--reg", as_given(options.reg))
-            .with("--learning-rate", summary.rate)
-            .with("--negatives", summary.negatives)
-            .with("--relation-prediction", as_given(options.relation_prediction))
-            .with("--from", options.start.as_ref().map_or("left out".into(), |start| format!("{start:?}")))
-            .with("--seed", summary.seed);
+            .with(Setting::Other("the graph"), graph.fingerprint())
+            .with(Setting::Recipe, crate::base::words::word(summary.recipe))
+            .with(Setting::Effort, crate::base::words::word(summary.effort))
+            .with(Setting::Dim, summary.dim)
+            .with(Setting::Reg, as_given(options.reg))
+            .with(Setting::LearningRate, summary.rate)
+            .with(Setting::Negatives, summary.negatives)
+            .with(Setting::RelationPrediction, as_given(options.relation_prediction))
+            .with(Setting::Start, options.start.as_ref().map_or("left out".into(), |start| format!("{start:?}")))
+            .with(Setting::Seed, summary.seed);
         let (saver, finished) = Saver::new(checkpoint, settings, observer)?;
         (session.saver, session.trials) = (Some(saver), finished);
     }

@@ -10,6 +10,7 @@ use super::{Checkpoint, Effort, Start};
 use crate::base::device::DeviceChoice;
 use crate::base::limits;
 use crate::base::progress::Observer;
+use crate::base::setting::Setting;
 use crate::graph::{Graph, GraphOptions, RawGraph, Split};
 use crate::{Error, Result};
 
@@ -112,35 +113,28 @@ impl TrainOptions {
         let require = |holds: bool, name, range: &str| {
             if holds { Ok(()) } else { Err(Error::setting(name, format!("it must be {range}"))) }
         };
+        let not_with_paper = format!("left out with `{}`", Setting::Recipe.set_to(Recipe::Paper));
         let weight = |value: f32| value.is_finite() && value >= 0.0;
         require(
             self.dim.is_none_or(|dim| (1..=limits::DIM).contains(&dim)),
-            "--dim",
+            Setting::Dim,
             &format!("from 1 to {}", limits::DIM),
         )?;
         if let Some(Start { embedding, .. }) = self.start.as_deref() {
-            let own = format!("left out with --from, or that model's {}", embedding.dim);
-            require(self.dim.is_none_or(|dim| dim == embedding.dim), "--dim", &own)?;
+            let own = format!("left out with {}, or that model's {}", Setting::Start, embedding.dim);
+            require(self.dim.is_none_or(|dim| dim == embedding.dim), Setting::Dim, &own)?;
         }
-        require(self.reg.is_none_or(weight), "--reg", "a number, 0 or more")?;
-        require(self.epochs != Some(0), "--epochs", "at least 1")?;
-        require(self.rate.is_none_or(|rate| weight(rate) && rate > 0.0), "--learning-rate", "a number above 0")?;
-        require(self.relation_prediction.is_none_or(weight), "--relation-prediction", "a number, 0 or more")?;
+        require(self.reg.is_none_or(weight), Setting::Reg, "a number, 0 or more")?;
+        require(self.epochs != Some(0), Setting::Epochs, "at least 1")?;
+        require(self.rate.is_none_or(|rate| weight(rate) && rate > 0.0), Setting::LearningRate, "a number above 0")?;
+        require(self.relation_prediction.is_none_or(weight), Setting::RelationPrediction, "a number, 0 or more")?;
         require(
             self.missing.is_none_or(|share| (0.0..1.0).contains(&share)),
-            "--missing",
+            Setting::Missing,
             "0 or more, and less than 1",
         )?;
-        require(
-            self.recipe == Recipe::Grouped || self.negatives.is_none(),
-            "--negatives",
-            "left out with `--recipe paper`",
-        )?;
-        require(
-            self.recipe == Recipe::Grouped || self.effort == Effort::Standard,
-            "--effort",
-            "left out with `--recipe paper`",
-        )?;
+        require(self.recipe == Recipe::Grouped || self.negatives.is_none(), Setting::Negatives, &not_with_paper)?;
+        require(self.recipe == Recipe::Grouped || self.effort == Effort::Standard, Setting::Effort, &not_with_paper)?;
         self.device.open().map(drop)
     }
 }

@@ -15,6 +15,7 @@ pub use curves::CurveFile;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::base::files::Output;
+use crate::base::setting::Setting;
 use crate::experiments::sample::{STANDARD, Shape};
 use crate::experiments::study::{Estimate, Folder, Results, Solver};
 use crate::{Error, Result};
@@ -35,9 +36,10 @@ pub fn write(paths: &[impl AsRef<Path>], out: &Path) -> Result<()> {
     let output = Output::new(out)?;
     let is_report = |text: Vec<u8>| text.is_empty() || memchr::memmem::find(&text, GENERATOR.as_bytes()).is_some();
     if out.exists() && !std::fs::read(out).is_ok_and(is_report) {
-        return Err(Error::io("replace", out)(std::io::Error::other(
-            "it exists and is not a kgask report; choose another --out",
-        )));
+        return Err(Error::io("replace", out)(std::io::Error::other(format!(
+            "it exists and is not a kgask report; choose another {}",
+            Setting::Out
+        ))));
     }
     let mut studies: Vec<Results> = paths.iter().map(|path| Results::read(path.as_ref())).collect::<Result<_>>()?;
     let places: Vec<String> = paths.iter().map(|path| place(path.as_ref())).collect();

@@ -12,6 +12,7 @@ pub(super) use self::cypher::parameters as cypher_parameters;
 use self::logic::Logic;
 use super::EntityLists;
 use crate::base::limits;
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{Field, Graph};
 use crate::{Error, Result};
@@ -142,7 +143,10 @@ pub(super) fn if_foreign(
     parameters: &Parameters,
 ) -> Result<Option<Translation>> {
     if text.len() > limits::QUERY_BYTES {
-        return Err(Error::setting("query", format!("it is longer than {}", counted(limits::QUERY_BYTES, "byte"))));
+        return Err(Error::setting(
+            Setting::Other("query"),
+            format!("it is longer than {}", counted(limits::QUERY_BYTES, "byte")),
+        ));
     }
     let source = Source { text, graph, lists, parameters };
     let translation = match Language::of(text) {

@@ -4,6 +4,7 @@ use super::order::Entry;
 use super::{Asking, List};
 use crate::answering::solve::enrichment::{Experiment, SIGNIFICANT};
 use crate::answering::solve::{Answers, Filter, Phase, Pool, Solver};
+use crate::base::setting::Setting;
 use crate::{Error, Result};
 
 impl Asking<'_> {
@@ -13,15 +14,15 @@ impl Asking<'_> {
         let mut list = List::default();
         let experiment = Experiment::new(self.prover(), &mut list.remarks.notes)?;
         let too_much = |advice: &str| Error::Unsupported(format!("this test needs more than the work limit; {advice}"));
-        let on_known_edges = || experiment.run(false).ok_or_else(|| too_much("a smaller --background needs less"));
+        let smaller = format!("a smaller {} needs less", Setting::Background);
+        let on_known_edges = || experiment.run(false).ok_or_else(|| too_much(&smaller));
         let mut outcome = match filter {
             Filter::Known => on_known_edges()?,
             _ if let Some(outcome) = experiment.run(true) => outcome,
-            Filter::All => return Err(too_much("--known or a smaller --background needs less")),
+            Filter::All => return Err(too_much(&format!("{} or {smaller}", Setting::Known.set_to(true)))),
             Filter::Novel => {
-                let cause =
-                    "the test with predicted edges needs more than the work limit; a smaller --background needs less";
-                list.remarks.shortcomings.push(cause.into());
+                let cause = format!("the test with predicted edges needs more than the work limit; {smaller}");
+                list.remarks.shortcomings.push(cause);
                 return Ok(self.finish(list, Vec::new(), 0));
             }
         };

@@ -12,6 +12,7 @@ use super::{
     Solver, rows, solver,
 };
 use crate::answering::query::{Query, Var};
+use crate::base::setting::Setting;
 use crate::base::stop::Stop;
 use crate::base::words::show_score;
 use crate::graph::EntityId;
@@ -43,8 +44,11 @@ impl Model {
             prover.query.check_is_ranking("explaining one entity")?;
             if request.rank_by == RankBy::Enrichment {
                 return Err(Error::setting(
-                    "--explain",
-                    "it cannot rank by enrichment; `--top all` lists every answer",
+                    Setting::RankBy,
+                    format!(
+                        "one entity cannot be explained by enrichment; `{}` lists every answer",
+                        Setting::Top.set_to("all")
+                    ),
                 ));
             }
             let atoms = prover.query.formula.atoms();

@@ -2,6 +2,7 @@
 
 use crate::answering::query::{Atom, Query, quote_relation};
 use crate::answering::solve::{Budget, Evaluator, Phase, Settings, Solver};
+use crate::base::setting::Setting;
 use crate::base::words::counted;
 use crate::graph::{EntityId, RelationId};
 use crate::learning::model::Model;
@@ -38,10 +39,10 @@ impl Model {
         );
         (!changes.is_empty()).then(|| {
             format!(
-                "{} {looks} stored one way: {}. Train with --symmetric {}, or write ({first}(a, b) or {first}(b, a))",
+                "{} {looks} stored one way: {}. Train with {}, or write ({first}(a, b) or {first}(b, a))",
                 names.join(" and "),
                 changes.join(", and "),
-                names.join(",")
+                Setting::Symmetric.set_to(&names)
             )
         })
     }

@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 
 use super::{AtomTruth, Binding, Derivation, Found, Pool, Scores, Solver, TNorm};
 use crate::answering::query::{NodeId, Op, Plan};
+use crate::base::setting::Setting;
 use crate::graph::EntityId;
 use crate::{Error, Result};
 
@@ -30,7 +31,10 @@ pub(super) struct Solved<'a> {
 }
 
 fn refuse<T>(method: &str, cause: &str) -> Result<T> {
-    Err(Error::Unsupported(format!("{method} cannot take this query: {cause}; use --method exact")))
+    Err(Error::Unsupported(format!(
+        "{method} cannot take this query: {cause}; use {}",
+        Setting::Method.set_to(super::Method::Exact)
+    )))
 }
 
 /// Refuses what no published method can do.

@@ -2,6 +2,7 @@
 
 use crate::answering::query::{Formula, Listing, Query, Term, Var, Via, quote_entity};
 use crate::answering::solve::prove::Prover;
+use crate::base::setting::Setting;
 use crate::base::words::{counted, some};
 use crate::graph::{Directed, EntityId, Graph, Split, ascending};
 use crate::{Error, Result};
@@ -33,7 +34,7 @@ pub(super) struct StratumSize {
 }
 
 fn refusal(cause: &str) -> Error {
-    Error::setting("--rank-by", format!("enrichment {cause}"))
+    Error::setting(Setting::RankBy, format!("enrichment {cause}"))
 }
 
 impl<'a> Experiment<'a> {

@@ -15,6 +15,7 @@ use super::ask::NARROW_IT;
 use super::prove::{Prover, Remarks};
 use super::{Answers, Filter, Method, Phase, RankBy, Settings};
 use crate::answering::query::Purpose;
+use crate::base::setting::Setting;
 use crate::base::words::show_score;
 use crate::{Error, Result};
 
@@ -22,10 +23,10 @@ use crate::{Error, Result};
 pub(super) fn ask(prover: Prover, filters: &[Filter]) -> Result<Vec<Answers>> {
     let Prover { model, query, request, budget } = prover;
     if request.solving.method != Method::Exact {
-        query.check_is_ranking("`--method`")?;
+        query.check_is_ranking(&format!("`{}`", Setting::Method))?;
     }
     if request.rank_by != RankBy::BestProof {
-        query.check_is_ranking("`--rank-by`")?;
+        query.check_is_ranking(&format!("`{}`", Setting::RankBy))?;
     }
     budget.begin(Phase::KnownAnswers);
     let known = KnownRows::first(model.truth(), query, budget, request.most_answers(query), true)?;

@@ -22,6 +22,7 @@ use super::index::IndexWriter;
 use super::link::Tables;
 use super::predictor::Predictor;
 use super::shortlist::Calibrated;
+use crate::base::error::train_from_this_model;
 use crate::base::progress::Observer;
 use crate::base::words::{counted, grouped};
 use crate::graph::{Change, Edited, EntityId, Graph, InputFile, RelationId, Role, Split};
@@ -37,8 +38,6 @@ const FEWEST_ALLOWED: usize = 50;
 const EDGES_PER_NOTICED_CHANGE: usize = 100;
 
 const RELATIONS_AT_ONCE: usize = 16;
-
-const TRAIN_INSTEAD: &str = "`kgask train EDGES --from MODEL` starts from its weights";
 
 /// A model with its changed graph, before anything is fitted to that.
 pub(crate) struct Updater<'a> {
@@ -87,7 +86,8 @@ impl<'a> Updater<'a> {
             let cause =
                 if old.summary.imported { "its vectors were trained elsewhere" } else { "an earlier kgask made it" };
             return Err(Error::Unsupported(format!(
-                "this model cannot take new edges, since {cause}; {TRAIN_INSTEAD}"
+                "this model cannot take new edges, since {cause}; {}",
+                train_from_this_model()
             )));
         }
         let learned = old.predictor.learned;
@@ -99,9 +99,10 @@ impl<'a> Updater<'a> {
             let before =
                 if earlier > 0 { format!(", after {} in earlier updates", grouped(earlier)) } else { String::new() };
             return Err(Error::Unsupported(format!(
-                "this changes {}{before}, and the model's probabilities hold for {} at most; {TRAIN_INSTEAD}",
+                "this changes {}{before}, and the model's probabilities hold for {} at most; {}",
                 counted(own, "edge"),
-                grouped(allowed)
+                grouped(allowed),
+                train_from_this_model()
             )));
         }
         Ok(Self { changes: row_changes(&old.graph, &edited, learned), old, edited, learned })
@@ -139,7 +140,10 @@ impl<'a> Updater<'a> {
         let calibration = self.calibration(&vectors, &rescored);
         let embedding = vectors.into_embedding(graph);
         if !(calibration.is_finite() && embedding.are_finite(&moved)) {
-            return Err(Error::Unsupported(format!("no vectors could be fitted to this change; {TRAIN_INSTEAD}")));
+            return Err(Error::Unsupported(format!(
+                "no vectors could be fitted to this change; {}",
+                train_from_this_model()
+            )));
         }
 
         let calibrated = Calibrated { graph, embedding: &embedding, calibration: &calibration, learned: self.learned };

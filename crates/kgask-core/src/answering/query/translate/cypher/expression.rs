@@ -10,6 +10,7 @@ use super::super::compare::{Case, Order, Part, Predicate, Value};
 use super::super::logic::{End, Logic};
 use super::pattern::{Meaning, value_of_edge};
 use super::{Outcome, Translator, fault, unsupported};
+use crate::base::setting::Setting;
 use crate::graph::{Field, Literal};
 
 /// One side of a comparison.
@@ -268,7 +269,11 @@ impl Translator<'_> {
                 let lacking = || {
                     fault(
                         expression.span,
-                        format!("${name} has no value: give it with `--param {name}=VALUE`, or `--list {name}=FILE`"),
+                        format!(
+                            "${name} has no value: give it with `{}`, or `{}`",
+                            Setting::Parameters.naming(name),
+                            Setting::Lists.naming(name)
+                        ),
                     )
                 };
                 given.or_else(|| self.source.lists.get(name).map(|list| list.clone().into())).map_or_else(lacking, Ok)
