@@ -198,7 +198,7 @@ def main() -> None:
     others = [study.study, doubt.evaluator, doubt.ablation, doubt.leak, exchange.betae, exchange.pykeen]
     others += [interfaces.single_queries, interfaces.python_batches, interfaces.load]
     others += [hidden.hidden, steady.steady, limits.limits, earlier.earlier, efforts.training_times, efforts.thorough]
-    others += [scale.scale, features.features, faults.kills, gpu.gpu]
+    others += [scale.scale, scale.wide, features.features, faults.kills, faults.update_kills, gpu.gpu]
     others += [updating.new_compounds, updating.new_words, updating.updates]
     others += [trust.outside_labels, trust.expected_hits]
     parts: dict[str, Any] = {part.__name__: part for part in [*own, *others]}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import RELEASE, Graphs, Run, epochs, kgask, run, table
+from common import Graphs, Run, epochs, kgask, table
 
 ENTITIES = {"protein": 59_204, "drug": 8_805, "disease": 5_812, "disorder": 3_678, "pathway": 20_000, "complex": 8_025}
 # The head's kind, the tail's, and thousands of edges.
@@ -62,7 +62,7 @@ def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]
     """The seconds and megabytes of each step."""
     edges = synthetic(graphs, scale)
     model, queries = edges.with_suffix(".kgask"), edges.with_suffix(".jsonl")
-    done: dict[str, Run] = {"Read and index": run(RELEASE / "examples" / "reading", edges)}
+    done: dict[str, Run] = {"`inspect`": kgask("inspect", edges)}
     trained = kgask("train", edges, "--out", model, "--dim", str(dim), "--reg", "0.03", "--epochs", "2")
     print(f"\n{trained.log.splitlines()[1]}")
     done["`train`, two epochs, with calibration"] = trained
@@ -74,6 +74,14 @@ def steps(graphs: Graphs, scale: int, dim: int) -> dict[str, tuple[float, float]
     done["`eval --queries`, the same"] = kgask("eval", model, "--queries", queries)
     done["`eval --score raw --sample 10000`"] = kgask("eval", model, "--score", "raw", "--sample", "10000")
     done["`search`"] = kgask("search", model, "protien:123")
+    done["`describe`"] = kgask("describe", model, "drug:123")
+    done["`similar`"] = kgask("similar", model, "drug:123")
+    done["`paths`"] = kgask("paths", model, "drug:123", "disease:123")
+    done["`select`, one relation"] = kgask("select", model, "?drug, ?protein : r6(?drug, ?protein)")
+    done["`export known`, one relation"] = kgask("export", model, "known", "--relation", "r6")
+    added = edges.with_suffix(".added.tsv")
+    added.write_text("head\trelation\ttail\n" + "".join(f"new\tr6\tprotein:{number}\n" for number in (1, 21, 41)))
+    done["`update`, a new drug"] = kgask("update", model, "--add", added, "--out", graphs.work / "short.kgask")
     done["`eval`"] = kgask("eval", model)
     epoch = statistics.mean(epoch.seconds for epoch in epochs(trained))
     return {"An epoch": (epoch, trained.megabytes)} | {name: (it.seconds, it.megabytes) for name, it in done.items()}
@@ -90,10 +98,9 @@ def scale(graphs: Graphs, dim: int = 64) -> None:
         for name in small
     )
     table([f"Synthetic, dim {dim}", "BioKG's shape", "Ten times that", "Growth"], rows)
-    wide = kgask(
-        "train",
-        synthetic(graphs, 1),
-        *"--dim 500 --reg 0.03 --epochs 2 --out".split(),
-        graphs.work / "short.kgask",
-    )
-    print(f"\nAt BioKG's shape, two epochs at dim 500: {wide.seconds:.0f} s, {wide.megabytes:.0f} MB")
+
+
+def wide(graphs: Graphs) -> None:
+    options = "--dim 500 --reg 0.03 --epochs 2 --out".split()
+    trained = kgask("train", synthetic(graphs, 1), *options, graphs.work / "short.kgask")
+    print(f"\nAt BioKG's shape, two epochs at dim 500: {trained.seconds:.0f} s, {trained.megabytes:.0f} MB")

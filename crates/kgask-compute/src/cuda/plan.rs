@@ -51,7 +51,7 @@ pub(super) struct Softmax {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    /// That over tails, then perhaps that over relations.
+    /// The softmax over tails, and then perhaps the softmax over relations.
     pub softmaxes: Vec<Softmax>,
     /// For each slot: its row, and the weight of the triples that it is part of.
     pub rows: Vec<u32>,

@@ -57,7 +57,7 @@ pub trait Observer: Sync {
     }
 }
 
-/// It hears nothing, and only stops the job.
+/// As an observer, the flag ignores all events and only stops the job.
 impl Observer for Stop {
     fn observe(&self, _: Event) {}
 

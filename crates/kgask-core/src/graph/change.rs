@@ -26,7 +26,7 @@ pub(super) struct Resolved {
     pub rows: HashMap<Triple, Triple>,
     /// Ascending, in their stored form.
     pub added: Vec<Triple>,
-    /// The same. The graph has them all.
+    /// Ascending, in their stored form. The graph has every one of these edges.
     pub removed: Vec<Triple>,
     pub warnings: Vec<String>,
 }
@@ -42,7 +42,7 @@ struct Resolver<'a> {
 }
 
 impl Change {
-    /// One that adds these heads, relations and tails.
+    /// A change that adds these heads, relations and tails.
     pub fn adding(triples: &[[String; 3]]) -> Result<Self> {
         let mut change = Self::default();
         for row @ [head, relation, tail] in triples {
@@ -130,7 +130,7 @@ impl Resolver<'_> {
         if let Some(entity) = graph.entity_with_id(text) {
             return Ok(Some(entity));
         }
-        // What has a name of its own is an id.
+        // A text to which the node file gives a name is an id, and so is not looked up among the names.
         if raw.nodes.get(text).is_some_and(|node| node.is_listed || node.name.is_some()) {
             return Ok(None);
         }

@@ -113,7 +113,7 @@ impl Edges {
                     }
                 }
             }
-            // They came by split and in order, which a stable sort keeps within each row.
+            // The edges came by split and then by tail, and a stable sort keeps that order within each row.
             sort_by_index(&mut entries, entities, |entry| entry.0.index());
             let (mut heads, mut lengths) = (Vec::new(), Vec::new());
             for row in entries.chunk_by(|a, b| a.0 == b.0) {

@@ -106,7 +106,7 @@ fn group_entities(graph: &Graph, ends: &[End]) -> Vec<usize> {
     for (at, end) in ends.iter().enumerate() {
         let counts = tally(end.members.iter().filter_map(|(entity, _)| Some(group_of_end[first_end[entity.index()]?])));
         let most = counts.values().copied().max();
-        // In a small end even one stray is a large share, so only its main group may rest on so few.
+        // Where a relation's end has few entities, one stray is a large share of them. So only the commonest kind counts with so few.
         let joins = |count: usize| substantial(count, end.members.len()) && (count > 2 || Some(count) == most);
         let joined: Vec<usize> = counts.iter().filter(|&(_, &count)| joins(count)).map(|(&group, _)| group).collect();
         if let Some(&largest) = joined.first() {
@@ -120,7 +120,7 @@ fn group_entities(graph: &Graph, ends: &[End]) -> Vec<usize> {
 
     let mut votes: Vec<Vec<(usize, usize)>> = vec![Vec::new(); graph.entity_count()];
     for (end, &group) in ends.iter().zip(&group_of_end) {
-        // Held-out edges give no vote, but they place an entity that has no others.
+        // Held-out edges do not decide which kinds there are. They only give a kind to an entity that has no other edge.
         for row in graph.rows(end.directed.inverse()) {
             let (votes, edges) = (&mut votes[row.head.index()], row.only(Split::Train).len());
             match votes.iter_mut().find(|vote| vote.0 == group) {

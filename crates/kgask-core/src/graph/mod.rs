@@ -97,6 +97,20 @@ impl Relation {
 pub(crate) struct RangeKinds(pub Vec<u32>);
 
 /// An indexed graph. Entities are numbered in the order of their ids, and relations in the order of their names.
+///
+/// ```
+/// use kgask_core::base::progress::SILENT;
+/// use kgask_core::graph::{Graph, GraphOptions, RawGraph, Split};
+///
+/// let mut edges = RawGraph::default();
+/// edges.add_edge(Split::Train, "imatinib", "binds", "ABL1");
+/// let graph = Graph::build(edges, &GraphOptions::default(), SILENT)?;
+///
+/// let (binds, kinase) = (graph.find_relation("binds")?, graph.find_entity("ABL1", &[])?);
+/// let drugs = graph.tails(binds.backward(), kinase, Split::Train);
+/// assert_eq!(graph.name(drugs[0]), "imatinib");
+/// # Ok::<(), kgask_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Graph {
     pub(crate) ids: Strings,

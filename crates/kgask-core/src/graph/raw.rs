@@ -138,6 +138,17 @@ impl Node {
 }
 
 /// Edges and nodes before they are indexed.
+///
+/// ```
+/// use kgask_core::base::progress::SILENT;
+/// use kgask_core::graph::{RawGraph, Split};
+/// use kgask_core::input::read::{EdgeOptions, Input};
+///
+/// let (table, mut edges) = ("subject,predicate,object\nimatinib,binds,ABL1\n", RawGraph::default());
+/// edges.read_edges(Input::new("edges.csv", table.as_bytes())?, Split::Train, &EdgeOptions::default(), SILENT)?;
+/// assert_eq!(edges.texts(edges.splits[0][0]), ["imatinib", "binds", "ABL1"]);
+/// # Ok::<(), kgask_core::Error>(())
+/// ```
 #[derive(Default)]
 pub struct RawGraph {
     /// The ids that edges mention.

@@ -233,7 +233,7 @@ impl SplitFolder {
     pub fn write(&self, graph: &RawGraph) -> Result<[Option<PathBuf>; 4]> {
         let mut written: [Option<PathBuf>; 4] = Default::default();
         for (split, output) in Split::ALL.into_iter().zip(&self.0) {
-            // An empty one is written too, or an older split's file would pass for this one's.
+            // An empty file is written too. Otherwise the file of an earlier split would stay, and pass for part of this split.
             output.write(|out| graph.write_split(split, out))?;
             written[split as usize] = (!graph.splits[split as usize].is_empty()).then(|| output.path().into());
         }

@@ -106,6 +106,26 @@ fn a_model_of_format_1_still_gives_its_answers() {
     }
 }
 
+/// It has properties, weights from before and after its validation edges, and an update that added and removed an edge.
+#[test]
+fn a_model_of_format_2_opens_whole() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/format-2.kgask");
+    let model = Model::load(&path).unwrap();
+    let expected: serde_json::Value = serde_json::from_str(include_str!("../stored/format-2.json")).unwrap();
+    let result = model.ask(expected["query"].as_str().unwrap(), &Request::default()).unwrap();
+    assert_eq!((result.answers.len(), &result.model[..]), (10, expected["model"].as_str().unwrap()));
+    for (answer, expected) in result.answers.iter().zip(expected["answers"].as_array().unwrap()) {
+        assert_eq!(answer.entity.name, expected[0]);
+        assert!((f64::from(answer.score) - expected[1].as_f64().unwrap()).abs() < 1e-4, "{answer:?}");
+    }
+    let edges: Vec<_> = result.answers.iter().flat_map(|answer| answer.proofs[0].edges()).collect();
+    assert!(edges.iter().any(|edge| edge.properties.contains_key("source")));
+    assert!(edges.iter().flat_map(|edge| &edge.grounds).any(|grounds| !grounds.reasons.is_empty()));
+    assert_eq!((model.provenance().inputs.len(), model.provenance().updates[0].len()), (2, 2));
+    assert!(model.evaluate_links(Default::default(), SILENT).unwrap().overall.mrr > 0.3);
+    assert!(bytes(&model) == fs::read(&path).unwrap());
+}
+
 #[test]
 fn a_model_outlives_its_file_being_written_over() {
     let file = tempfile::NamedTempFile::new().unwrap();

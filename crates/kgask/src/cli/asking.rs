@@ -128,7 +128,7 @@ pub struct Paths {
     pub model: PathBuf,
     /// The id or name of the entity to start from
     pub start: String,
-    /// That of the entity to reach
+    /// The id or name of the entity to reach
     pub end: String,
     /// How many types of path to give
     #[arg(long, value_name = "N|all", default_value_t = Extent::USUAL, value_parser = number_or_all)]

@@ -158,7 +158,7 @@ pub(super) struct Subject {
 pub(super) struct Ends {
     /// The id or name of the entity to start from.
     pub start: String,
-    /// That of the entity to reach.
+    /// The id or name of the entity to reach.
     pub end: String,
     /// How many types of path to give; 10 by default.
     pub top: Option<usize>,

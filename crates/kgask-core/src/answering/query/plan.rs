@@ -426,7 +426,7 @@ impl Planner<'_> {
                     (Term::Variable(other), toward) if other.bit() & (open | closed) != 0 => {
                         loose_end = Some((atom, toward));
                         if other.bit() & open != 0 {
-                            // One side branch takes all open variables, so that no atom counts twice.
+                            // All variables that are still open go into one branch, so that no atom is counted twice.
                             let rest: Vec<&Formula> =
                                 parts.iter().copied().filter(|part| part.mentions() & closed == 0).collect();
                             if let Some(source) = self.guide(&rest, other, open & !other.bit(), closed) {

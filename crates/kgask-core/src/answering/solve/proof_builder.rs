@@ -12,7 +12,7 @@ pub(super) struct ProofBuilder<'a> {
     pub query: &'a Query,
     pub budget: &'a Budget,
     pub t_norm: TNorm,
-    /// Those of the answer variables.
+    /// The values of the answer variables.
     pub values: &'a [EntityId],
     pub derivation: &'a Derivation,
 }

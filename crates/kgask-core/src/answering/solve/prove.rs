@@ -84,7 +84,7 @@ impl Prover<'_> {
         Some(proofs)
     }
 
-    /// It has no rank yet.
+    /// The answer with these values and proofs. Its rank is set later.
     pub fn answer(self, values: &[EntityId], known: bool, proofs: Vec<Proof>) -> Answer {
         let mention = |&entity: &EntityId| Mention::new(&self.model.graph, entity);
         Answer {

@@ -110,6 +110,15 @@ impl Solving {
 }
 
 /// Everything about a question but its text.
+///
+/// ```
+/// use kgask_core::answering::solve::{Filter, Request};
+///
+/// let mut request = Request { top: Some(20), filter: Filter::Novel, ..Request::default() };
+/// request.lists.insert("hits".into(), vec!["JAK1".into(), "JAK2".into()]);
+/// assert!(request.check().is_ok());
+/// assert!(Request { proofs: 0, ..request }.check().is_err());
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Request {

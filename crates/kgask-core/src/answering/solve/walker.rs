@@ -66,7 +66,8 @@ impl<'a> Walker<'a> {
     pub fn spread(self, sources: &[Scored]) -> Scores {
         let (mut search, mut reached) = (self.search(), Vec::new());
         for source in sources {
-            // What a better source has visited needs no second visit. A trail, though, depends on where it starts.
+            // An entity that was reached from a better source need not be visited again. That is not so where no edge
+            // may be used twice, because the edges that are left then depend on the source.
             search.visits.clear();
             search.followed = 0;
             search.first_edges.clear();

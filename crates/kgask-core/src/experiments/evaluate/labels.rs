@@ -27,7 +27,7 @@ pub struct LabelMetrics {
     pub baselines: Baselines,
     /// The distinct pairs that were scored as true.
     pub positives: usize,
-    /// Those that were scored as false.
+    /// The distinct pairs that were scored as false.
     pub negatives: usize,
     /// Whether the file had no negative, so that all other unknown pairs of its relations count as such.
     pub positives_only: bool,
@@ -64,7 +64,7 @@ impl SetApart {
         *if is_positive { &mut self.positives } else { &mut self.negatives } += 1;
     }
 
-    /// Those of both sorts.
+    /// The positives and the negatives together.
     pub fn total(self) -> usize {
         self.positives + self.negatives
     }

@@ -122,7 +122,7 @@ impl<'a> Logic<'a> {
         let rows: Vec<_> = nonzero(&sources).filter_map(|(source, truths)| Some((find(source)?, truths))).collect();
         let edges: usize = rows.iter().map(|(row, _)| row.up_to(split).len()).sum();
         self.work += 16 * edges;
-        // Where most edges would be followed, looking back from each tail ends at one of its first few.
+        // If most edges would be followed, it is quicker to look back from each tail, and to stop at its first true head.
         if 2 * edges < graph.relation(hop.directed.relation).edges()
             || edges < 8 * graph.rows(hop.directed.inverse()).len()
         {

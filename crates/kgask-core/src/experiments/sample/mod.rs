@@ -73,7 +73,7 @@ pub struct Sampled {
     pub last_relations: Vec<Directed>,
     /// The answers that follow from the earlier splits.
     pub easy: Vec<EntityId>,
-    /// Those that need a held-out edge.
+    /// The answers that need a held-out edge.
     pub hard: Vec<EntityId>,
     /// Those that need one too, but are hubs or have no training edge, or are reached only through such entities. They
     /// count neither for a solver nor against it.

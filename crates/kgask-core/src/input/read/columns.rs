@@ -264,7 +264,7 @@ impl Wanted<'_> {
     pub fn under_partial(self, row: &Record) -> Option<Columns> {
         let headings: Vec<String> = row.fields().map(plain).collect();
         let mut columns = self.usual(&headings);
-        // Single letters and the like are too often data.
+        // A very short heading, such as `s` or `o`, is too often a value of a row.
         let named = columns.iter().flatten().filter(|&&column| headings[column].len() > 1).count();
         if !self.is_edges() && named > 0 {
             let is_free = |&column: &usize| !headings[column].is_empty() && !columns.contains(&Some(column));

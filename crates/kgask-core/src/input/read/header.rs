@@ -103,7 +103,8 @@ impl Start<'_> {
         if rows.is_empty() || rows.iter().any(|row| row.count() != header.count() + 1) || names.len() < rows.len() {
             return Ok(());
         }
-        // Rows that only end in a separator are no wider than the header, but nor are R's if their last column is empty.
+        // A row with one field more than the header may only end in a separator. It may also be a row that R
+        // has numbered, and whose last column is empty.
         let is_wider = rows.iter().any(|row| row.width() > header.width());
         if !is_wider && !(1..=rows.len()).all(|number| names.contains(number.to_string().as_str())) {
             return Ok(());

@@ -93,7 +93,7 @@ impl<'a> Input<'a> {
     fn decompressed(mut self) -> Result<Self> {
         let bytes: Box<dyn Read> = match self.peek(4)?[..] {
             [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(self.bytes)),
-            // The second is a skippable frame, with which pzstd starts.
+            // The second signature is that of a skippable frame, with which pzstd starts its files.
             [0x28, 0xb5, 0x2f, 0xfd] | [0x50, 0x2a, 0x4d, 0x18] => {
                 Box::new(zstd::Decoder::new(self.bytes).map_err(Error::io("read", &self.path))?)
             }

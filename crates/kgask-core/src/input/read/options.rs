@@ -16,7 +16,7 @@ pub enum Kept {
     /// All of them.
     #[default]
     All,
-    /// Those with these headings.
+    /// The columns with these headings.
     Only(Vec<String>),
 }
 

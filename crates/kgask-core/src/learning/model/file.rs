@@ -92,7 +92,7 @@ impl Model {
         tensors
     }
 
-    /// That of all that decides its answers.
+    /// The checksum of everything that decides the model's answers.
     pub(super) fn checksum(&self) -> u32 {
         let fitted = serde_json::json!([&self.fits, &self.graph.relations]).to_string();
         checksum(self.tensors().iter().map(|tensor| tensor.bytes).chain([fitted.as_bytes()]))

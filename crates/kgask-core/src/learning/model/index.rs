@@ -193,7 +193,7 @@ impl IndexWriter {
         let heads = ascending(heads.chain(scanned.iter().map(|row| row.head)).collect());
         let (mut old, mut changed, mut scanned) =
             (old.iter().peekable(), changed.into_iter().peekable(), scanned.iter().peekable());
-        // For each tail, the last head whose changes had it.
+        // For each tail, the last head that had a changed pair with that tail.
         let mut replaced_by = vec![None; entries.iter().map(|entry| entry.tail.index() + 1).max().unwrap_or(0)];
         for &head in heads.iter() {
             let old = old.next_if(|row| row.head == head);

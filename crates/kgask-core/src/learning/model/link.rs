@@ -20,7 +20,7 @@ pub(crate) struct Position(pub(super) u32);
 impl Position {
     const ABSENT: Self = Self(u32::MAX);
 
-    /// Those of all the `entities`.
+    /// The positions of all the `entities`.
     pub fn all(entities: &[EntityId]) -> impl ExactSizeIterator<Item = Self> + use<> {
         (0..entities.len() as u32).map(Self)
     }

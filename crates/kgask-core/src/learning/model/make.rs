@@ -82,7 +82,7 @@ impl Model {
         }
         observer.warn("interrupted; calibrating the best weights so far, which a second interruption skips".into());
         let epochs = trained.summary.epochs;
-        // This observer's flag is never raised.
+        // A closure is an observer that never asks to stop, so the first interruption does not end this step too.
         let model = Self::assemble(graph, trained, options.budgets, &|event: Event| observer.observe(event))?;
         let path = with_suffix(output.path(), if output.path().exists() { ".partial" } else { "" });
         model.save(&Output::for_model(&path)?)?;

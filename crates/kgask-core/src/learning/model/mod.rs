@@ -45,7 +45,20 @@ use crate::learning::rank::{
 use crate::learning::train::{Start, Summary};
 use crate::{Error, Result};
 
-/// Everything that is needed to answer questions.
+/// Everything that is needed to answer questions. The crate's first example trains a model and asks it.
+///
+/// ```
+/// use kgask_core::Model;
+/// use kgask_core::base::progress::SILENT;
+/// use kgask_core::graph::Change;
+///
+/// let model = Model::load("tests/stored/format-2.kgask".as_ref())?;
+/// let change = Change::adding(&[["my compound", "targets", "JAK1"].map(String::from)])?;
+/// let (updated, report) = model.update(&change, SILENT)?;
+/// assert_eq!(report.added_entities[0].kind, "Drug");
+/// assert_ne!(updated.id(), model.id());
+/// # Ok::<(), kgask_core::Error>(())
+/// ```
 pub struct Model {
     pub(crate) graph: Graph,
     pub(crate) summary: Summary,

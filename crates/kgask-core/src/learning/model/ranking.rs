@@ -14,7 +14,7 @@ impl Ranker for Truth<'_> {
         rows: &[HeldOut],
         report: &mut dyn FnMut(usize) -> Result<()>,
     ) -> Result<Vec<Vec<Option<RankCount>>>> {
-        // The packed range is dropped with this copy.
+        // Scanning packs the entities inside the embedding. A copy is scanned, so that this memory is freed afterwards.
         let (embedding, mut ranks) = (self.embedding().clone(), Vec::new());
         for own in rows.chunk_by(|a, b| a.directed == b.directed) {
             let (link, scan) = (self.link(own[0].directed), embedding.kept_scan(self.graph, own[0].directed));

@@ -48,7 +48,7 @@ impl Calibrated<'_> {
     /// For each relation: all its pairs above its threshold, and the best of each row, as far as the budget goes.
     pub fn shortlists(self, thresholds: &[f32], budgets: Budgets, observer: &dyn Observer) -> Result<Vec<Shortlist>> {
         let graph = self.graph;
-        // The packed ranges are dropped with this copy.
+        // Scanning packs the entities inside the embedding. A copy is scanned, so that this memory is freed afterwards.
         let embedding = self.embedding.clone();
         let extents = self.extents(budgets);
         let total: usize = graph.relations().map(|(id, _)| self.cost(id, extents[id.index()])).sum();

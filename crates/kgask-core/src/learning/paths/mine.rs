@@ -64,7 +64,7 @@ pub(super) fn mine(neighbours: &Neighbours, id: RelationId, most: usize, random:
         let sampled: Vec<Pair> = edges.sample(random, count).map(ends).collect();
         let mut of_steps: HashMap<Steps, Tally> = HashMap::new();
         for Pair { head, tail } in sampled {
-            // Half of the rivals have as many edges as true tails do.
+            // Half of the false tails are drawn by degree, so that a type of path cannot win merely by reaching hubs.
             let rival = if random.random() {
                 edges.choose(random).map(|it| ends(it).tail)
             } else {

@@ -135,7 +135,7 @@ impl Walk<'_> {
                 self.middle.map_or(1, |middle| LOOKUP_COST + self.neighbours.of(it.entity, middle).len())
             };
             let push = some.clone().map(onward).sum::<usize>() as f64 / some.len() as f64 * firsts.len() as f64;
-            // All pairs of one source share its push.
+            // The strengths that spread from a source are computed once for all pairs that start there.
             let sharing = self.pairs.partition_point(|it| it.source <= ends.source)
                 - self.pairs.partition_point(|it| it.source < ends.source);
             cost +=

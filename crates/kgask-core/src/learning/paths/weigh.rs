@@ -90,7 +90,7 @@ fn draw(graph: &Graph, id: RelationId, listed: &[Pair], random: &mut Rng) -> Vec
         }
     }
 
-    // From here on, a pair's head is its row.
+    // From here on, the head of each pair is the entity whose row it was drawn from.
     let as_stored = |Pair { head, tail }: Pair| match symmetric {
         true => Pair { head: head.min(tail), tail: head.max(tail) },
         false => directed.pair(head, tail),
@@ -179,7 +179,8 @@ impl Measured {
 fn fit(graph: &Graph, id: RelationId, drawn: &[Drawn], measured: &mut [Measured]) {
     const PATH_RIDGE: f64 = 20.0;
     let total = |is_edge: bool| drawn.iter().filter(|it| it.is_edge == is_edge).map(|it| it.weight).sum::<f32>();
-    // The ridge is to weigh against the edges that were drawn, not those that they stand for.
+    // The weights are scaled to the number of edges that were drawn. The ridge would be negligible beside all the edges
+    // that those stand for.
     let scale = drawn.iter().filter(|it| it.is_edge).count() as f32 / total(true);
     let observe = |(at, it): (usize, &Drawn)| {
         let mut features: Vec<f32> = measured.iter().map(|own| own.features[at]).collect();

@@ -46,7 +46,7 @@ const UNVALIDATED_EPOCHS: usize = 50;
 
 /// Weights, and how they came about.
 pub(crate) struct Trained {
-    /// They have learned the training split.
+    /// Weights that have learned the training split.
     pub embedding: Embedding,
     /// Weights that have learned the validation edges too, if kgask held those out itself.
     pub absorbed: Option<Embedding>,

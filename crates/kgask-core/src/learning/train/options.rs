@@ -18,6 +18,15 @@ use crate::{Error, Result};
 pub(super) const USUAL_REG: f32 = 0.03;
 
 /// Settings for training. What is `None` is chosen by the recipe, the effort or the validation edges.
+///
+/// ```
+/// use kgask_core::learning::train::{Effort, TrainOptions};
+///
+/// let options = TrainOptions { effort: Effort::Quick, seed: 7, ..TrainOptions::default() };
+/// assert!(options.check().is_ok());
+/// let refusal = TrainOptions { epochs: Some(0), ..options }.check().unwrap_err();
+/// assert_eq!(refusal.to_string(), "epochs: it must be at least 1");
+/// ```
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrainOptions {

@@ -94,7 +94,7 @@ impl Session<'_> {
         let Some(relation_prediction) = rival else { return self.fit_for_real(real, batches) };
         let (plain_trial, rival) = (Run { is_trial: true, ..real }, Run { relation_prediction, ..real });
         let to_beat = self.try_out(Run { is_trial: true, ..rival }, batches)?;
-        // Only a run that lost is on record, so that a resumed job need not repeat it.
+        // The plain run is recorded only if it lost. A resumed job then goes straight to the rival.
         if self.tried(plain_trial).is_none() {
             let (fitted, trainer) = self.fit_for_real(real, batches)?;
             let mrr = fitted.mrr.unwrap_or(0.0);

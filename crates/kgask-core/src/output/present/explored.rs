@@ -14,7 +14,7 @@ use crate::row;
 
 /// A result that can be read as text, as rows or as JSON.
 pub trait Shown: Serialize {
-    /// Those of its rows.
+    /// The headings of its rows.
     const HEADINGS: &[&str];
     /// Its main list.
     fn rows(&self) -> Vec<Vec<Cell>>;

@@ -34,20 +34,20 @@ const ENRICHMENT_COLUMNS: [(&str, Holds); 6] = [
 
 /// The headings that batches and files put around those of answers.
 const BATCH_HEADINGS: [&str; 4] = ["line", "query", "model", "error"];
-/// Those of [`origin_cells`].
+/// The headings of [`origin_cells`].
 const ORIGIN_HEADINGS: [&str; 2] = ["query", "model"];
 
 /// The columns of a table that has room for some results.
 #[derive(Default)]
 pub struct AnswerTable {
-    /// Those besides the usual ones.
+    /// The columns besides the usual ones.
     others: Vec<(String, Holds)>,
     /// For each of [`ORIGIN_HEADINGS`], whether it ends the rows.
     has_origin: [bool; 2],
 }
 
 impl AnswerTable {
-    /// One with room for all of these.
+    /// A table with the columns of all these results.
     pub fn new<'a>(results: impl IntoIterator<Item = &'a Answers>) -> Self {
         let mut table = Self::default();
         for column in results.into_iter().flat_map(other_columns) {

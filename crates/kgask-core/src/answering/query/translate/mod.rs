@@ -25,9 +25,9 @@ pub type Parameters = BTreeMap<String, serde_json::Value>;
 pub enum Language {
     /// kgask's own.
     Kgask,
-    /// That of Neo4j.
+    /// The language of Neo4j.
     Cypher,
-    /// That of RDF stores.
+    /// The language of RDF stores.
     Sparql,
 }
 

@@ -58,7 +58,7 @@ impl Search<'_> {
 
     fn hop(&mut self, node: NodeId, hop: &Hop, per_path: usize) -> Vec<f32> {
         let (graph, beam) = (self.truth.graph, self.solving.beam);
-        // On a chain, each path has its own beam. Where paths meet, there is one.
+        // On a chain, each path has its own beam. Paths that meet at a variable share a single beam.
         let (each_path, in_all) = match self.plan.op(hop.source) {
             Op::Hop(_) => (beam, usize::MAX),
             Op::Set(_) => (usize::MAX, usize::MAX),

@@ -26,7 +26,7 @@ pub(in crate::answering::solve) fn continuous<'a>(truth: Truth, query: &'a Query
     let plan = &query.plan;
     check_tree(plan, METHOD)?;
     check(plan, plan.root, Var::ANSWER, false)?;
-    // One start for all queries: no answer depends on what else is asked.
+    // Every query starts from the same random vectors, so that no answer depends on what else is asked.
     let mut random = rng(0, Stream::Continuous, 0);
     let mut start = || (0..2 * truth.embedding().dim).map(|_| 1e-3 * random.sample::<f32, _>(StandardNormal)).collect();
     let vectors = query.variables.iter().map(|_| start()).collect();

@@ -113,7 +113,7 @@ fn given_background(
 /// Whether no chain of several edges leads from the variable to the answer.
 fn is_direct(formula: &Formula, start: Var) -> bool {
     let mut chains = vec![(vec![start], 0)];
-    // Any query that has more chains to try is far from direct.
+    // A query with more chains than this is not one direct edge, so the search may stop there.
     for _ in 0..1000 {
         let Some((chain, edges)) = chains.pop() else { return true };
         let here = chain[chain.len() - 1];

@@ -114,7 +114,7 @@ impl Evaluator<'_> {
             }
             self.budget.spend(joined.len() * cost::NODE);
             joined.sort_by(|a, b| b.score.total_cmp(&a.score));
-            // One that scores 0 stays if there is no other, to show which part fails.
+            // A proof that scores 0 is kept if there is no other proof, to show which part fails.
             joined.truncate(joined.partition_point(|derivation| derivation.score > 0.0).clamp(1, wanted.count));
             found = joined;
         }
@@ -123,7 +123,8 @@ impl Evaluator<'_> {
 
     /// Two hops through the same values make one proof, which shows the likelier edge.
     fn derive_best(&mut self, hops: &[NodeId], entity: EntityId, wanted: Wanted) -> Vec<Derivation> {
-        // A hop that has nothing near the expected score would search down to the floor, so all try the guess first.
+        // A hop with no proof near the expected score would search all the way down to the floor. So every hop first
+        // looks only near that score.
         let mut floor = self.first_floor(wanted.guess, wanted.floor);
         loop {
             let (round, mut all) = (Wanted { floor, guess: floor, ..wanted }, Vec::new());

@@ -16,7 +16,8 @@ const SAME_BUT_FOR_ROUNDING: f32 = 1.0 - 5e-5;
 impl Evaluator<'_> {
     /// The scores at `node` that meet the demand.
     pub(super) fn evaluate(&mut self, node: NodeId, demand: Demand) -> Scores {
-        // A search of known edges is worth finishing without its branches. A round of predictions is thrown away.
+        // When the budget ends, a search of known edges goes on without its branches, since what it finds is still right.
+        // A round of predictions is discarded instead.
         let goes_on = self.settings.predicting == Predicting::Never || self.budget.affords(0);
         if !goes_on || demand.lowest_floor() >= 1.0 {
             return Scores::default();
@@ -93,7 +94,7 @@ impl Evaluator<'_> {
     fn not(&mut self, inner: NodeId, demand: Demand) -> Scores {
         let (entities, cuts) = (self.wanted(demand), self.budget.cuts());
         let truths = self.scores_of(inner, &entities);
-        // Truths that are too low would make scores too high.
+        // Under `not`, a truth that is too low would make the answer's score too high.
         if self.budget.cuts() > cuts {
             return Scores::default();
         }

@@ -172,12 +172,12 @@ impl Spread<'_> {
 
         let mut open: Vec<usize> = (0..columns.len()).collect();
         for block in rows.chunks(BLOCK) {
-            // The rows come by falling reach, so a column that this block cannot reach is settled.
+            // Rows come in the order of the best score that they could give. So if this block cannot improve a column, no later block can.
             let (reach, score) = (block[0].reach, block.iter().fold(0.0, |top, row| row.score.max(top)));
             open.retain(|&at| could_beat(top_score, reach, &columns[at]));
             let chosen: Vec<usize> =
                 open.iter().copied().filter(|&at| could_beat(score, reach, &columns[at])).collect();
-            // For a third more work at most, whole rows serve every later round too.
+            // Scoring whole rows costs at most a third more here, and the later rounds can then reuse them.
             let is_whole = 4 * chosen.len() > 3 * link.tails.len();
             let tails: Vec<Position> = match is_whole {
                 true => Position::all(link.tails).collect(),

@@ -70,7 +70,7 @@ impl Evaluator<'_> {
                 sources.iter().map(|own| own.iter().fold(0.0, |sum, source| sum + table[source.index()])).collect()
             }
             &Op::Branch { var, guide, body } => self.sum_branches(var, guide, body, entities, summed),
-            // Only ties are summed over such a plan, and for those the few proofs that double back may count too.
+            // Such a plan is summed only to break ties. There it does no harm to count the few proofs that return to an entity.
             Op::Apart { body, .. } => self.sum(*body, entities, summed),
         }
     }

@@ -18,7 +18,7 @@ pub(super) struct KnownRows {
     rows: usize,
     /// Row after row.
     values: Vec<EntityId>,
-    /// The same.
+    /// The counts of the rows, one row after another.
     pub counts: Vec<usize>,
     /// How many there are before any is skipped or left out.
     pub total: usize,
@@ -188,7 +188,7 @@ impl Finder<'_> {
             found.values = groups;
             columns.push(counts);
         }
-        // With no variable to group by, even nothing is counted.
+        // With no variable to group by, there is one row of counts even if the query has no answer.
         found.rows = found.values.len().checked_div(head.variables).unwrap_or(1);
         found.total = found.rows;
         for row in 0..found.rows {

@@ -143,7 +143,7 @@ impl<R: Read> Rows for Quoted<R> {
         } else {
             (next_line - 1).saturating_sub(inner_lines()).max(line_before)
         });
-        // It has also taken the quotes off, unless padding hid them.
+        // The CSV reader has taken the quotes off already, unless spaces stood before them.
         self.fields.iter().for_each(|field| push_field(record, field, field.starts_with('"')));
         Ok(true)
     }

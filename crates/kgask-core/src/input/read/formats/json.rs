@@ -165,7 +165,7 @@ impl Rows for Spread<'_> {
         }
         let object = serde_json::from_str::<Object>(self.row.field(self.column)).ok();
         let taken = |key: &str| self.headings.fields().any(|heading| heading == key);
-        // What cannot be spread stays as it is.
+        // A value that is no JSON object stays one column.
         let is_spread = object.is_some_and(|object| self.keys.spread(&object, &taken).is_some());
         record.clear(self.row.line);
         for (column, field) in self.row.fields().enumerate() {

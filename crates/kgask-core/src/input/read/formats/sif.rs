@@ -43,7 +43,7 @@ impl Rows for Sif<'_> {
             self.line = Record::of(record.line, record.fields().filter(|field| !self.skips_gaps || !field.is_empty()));
             self.next = if self.line.is_remark() || self.line.field(0) == "#" { self.line.count() } else { FIRST_TAIL };
             if self.next == FIRST_TAIL && self.line.width() == FIRST_TAIL {
-                // The table will say what this row lacks.
+                // A short row is passed on, so that the usual error names its missing column.
                 return Ok(true);
             }
         }

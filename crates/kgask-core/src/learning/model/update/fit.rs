@@ -144,7 +144,7 @@ impl Fitter<'_> {
             for &tail in graph.tails(directed, own.entity, learned) {
                 let all = graph.tails(directed.inverse(), tail, learned);
                 let step = all.len().div_ceil(PEERS_PER_EDGE).max(1);
-                // An edge that many have says little about any of them.
+                // All peers through one edge weigh 1 together, because an edge that many entities have says little about each.
                 let weight = step as f32 / all.len() as f32;
                 for peer in all.iter().step_by(step).filter(|peer| unfitted.binary_search(peer).is_err()) {
                     sum.iter_mut().zip(vectors.get(*peer)).for_each(|(sum, part)| *sum += weight * part);

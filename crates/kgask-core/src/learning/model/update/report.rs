@@ -16,7 +16,7 @@ const LEAST_MOVE: f32 = 0.01;
 pub struct UpdateReport {
     /// The entities that are new.
     pub added_entities: Vec<ChangedEntity>,
-    /// Those that were left with no edge.
+    /// The entities that were left with no edge.
     pub removed_entities: Vec<ChangedEntity>,
     /// The edges that the model has learned.
     pub added_edges: Vec<ChangedEdge>,

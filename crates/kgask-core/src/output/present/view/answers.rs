@@ -47,7 +47,7 @@ pub struct Remark {
 pub struct AnswerView {
     /// What tells it from the other answers of both lists. Where any entity can be explained, it is the id.
     key: String,
-    /// That of its first entity.
+    /// The id of its first entity.
     id: String,
     /// Among the known answers, or among the others; 0 if it is no answer.
     rank: usize,

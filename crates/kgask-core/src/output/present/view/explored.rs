@@ -30,7 +30,7 @@ struct AroundView {
     /// Whether the graph holds more than those.
     has_more: bool,
     predicted: Vec<MemberView>,
-    /// It gives them all.
+    /// The query that gives all of these edges.
     query: String,
 }
 

@@ -148,7 +148,7 @@ impl Viewer<'_> {
             });
         }
         for reason in &grounds.reasons {
-            // A claim with no clause points to its paths, which a page folds away.
+            // Without a clause, the text would say "paths like this", and the page hides those paths until they are unfolded.
             let pattern = if reason.clause.is_none() { format!(": {}", reason.pattern) } else { String::new() };
             views.push(ReasonView {
                 claim: capitalised(&show_claim(reason)) + &pattern,

@@ -63,7 +63,7 @@ pub struct NameView {
     note: String,
     /// Its name, or its id if the name is shared.
     text: String,
-    /// That text as a query has it.
+    /// The same text, quoted for a query.
     written: String,
 }
 

@@ -50,7 +50,7 @@ pub(in crate::answering::query) struct Parameter {
     pub is_list: bool,
 }
 
-/// Those of a text, which need not be sound.
+/// The parameters that a text mentions, even if it is no valid query.
 pub(in crate::answering::query) fn parameters(text: &str) -> Vec<Parameter> {
     let (mut found, mut previous) = (Vec::new(), "");
     for token in open_cypher::lex(text).tokens {

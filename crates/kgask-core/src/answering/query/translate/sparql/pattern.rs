@@ -15,7 +15,7 @@ use crate::base::words::some;
 pub(super) struct Bound {
     /// Those that have a value in each of its solutions.
     pub certain: BTreeSet<String>,
-    /// Those that only one side of a union has.
+    /// The variables that only one side of a union has.
     pub partial: BTreeSet<String>,
 }
 
