@@ -56,7 +56,7 @@ def test_paths_frames_and_rows_give_the_commands_model():
 
 def test_pairs_are_filtered_and_keep_their_properties():
     pairs = pd.DataFrame({"protein1": ["a", "a", "b"], "protein2": ["b", "b", "c"], "score": [900, 950, 100]})
-    with pytest.raises(kgask.InputError, match="relation-name"):
+    with pytest.raises(kgask.InputError, match="relation_name="):
         kgask.train(pairs, **QUICK)
     nodes = pa.table({"id": ["a"], "properties": [{"name": "A", "mass": 1.5}]})
     model = kgask.train(pairs, nodes=nodes, relation_name="binds", where="score >= 700", **QUICK)
@@ -116,7 +116,7 @@ def test_each_fault_has_its_own_exception(model):
         (FileNotFoundError, "cannot open absent", lambda: kgask.train("absent")),
         (OSError, "is not a kgask model", lambda: model.save("text")),
         (kgask.ModelFileError, "not a kgask model", lambda: kgask.load("text")),
-        (kgask.SettingError, "--dim", lambda: kgask.train(EDGES, dim=0)),
+        (kgask.SettingError, "dim: it must be from 1", lambda: kgask.train(EDGES, dim=0)),
         (kgask.SettingError, "dim: invalid value", lambda: kgask.train(EDGES, dim=-1)),
         (kgask.SettingError, "NaN", lambda: kgask.train(EDGES, reg=float("nan"))),
         (kgask.SettingError, "expected one of `exact`", lambda: model.ask(query, method="fast")),

@@ -74,6 +74,14 @@ fn with_nothing_missing_nothing_is_predicted_though_the_model_can_be_tested() {
 }
 
 #[test]
+fn a_run_that_is_cut_short_promises_about_as_many_edges_as_a_whole_one() {
+    let promised = |model: &Model| model.predicted_edges(&[], 0.01).unwrap().map(|edge| edge.score).sum::<f32>();
+    let options = TrainOptions { dim: Some(20), reg: Some(0.03), epochs: Some(4), ..TrainOptions::default() };
+    let ratio = promised(&Model::train(pharmacology(), &options, SILENT).unwrap()) / promised(&PHARMACOLOGY);
+    assert!((0.6..1.6).contains(&ratio), "{ratio}");
+}
+
+#[test]
 fn edges_that_kgask_held_out_inform_its_answers_but_not_their_own_test() {
     let (graph, embedding) = (PHARMACOLOGY.graph(), PHARMACOLOGY.embedding());
     let mean_score =

@@ -103,9 +103,9 @@ pub(crate) fn train(graph: &Graph, options: &TrainOptions, observer: &dyn Observ
         Err(error) => return Err(error),
     };
     let (mut absorbed, mut interrupted) = (None, trainer.is_none());
-    if let Some(mut trainer) = trainer.filter(|_| graph.given() > Split::Train) {
+    if let Some(trainer) = trainer.filter(|_| graph.given() > Split::Train) {
         let batches = options.batches(graph, graph.given());
-        match absorb::absorb(&session, &fitted, &mut *trainer, &batches) {
+        match absorb::absorb(&session, &fitted, trainer, &batches) {
             Err(Error::Stopped(_)) => interrupted = true,
             embedding => absorbed = Some(embedding?),
         }
