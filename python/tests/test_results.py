@@ -103,3 +103,15 @@ def test_the_example_notebook_runs():
         output.get("data", {}).get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
     )
     assert "tezacaftor" in shown and "predicted" in shown and pathlib.Path("screen.tsv").exists()
+
+
+def test_sentences_call_a_relation_by_its_alias(tmp_path):
+    edges, _ = kgask.example_graph()
+    edges.to_pandas().to_csv(tmp_path / "edges.csv", index=False)
+    (tmp_path / "graph.toml").write_text('aliases = { in_class = "belongs_to" }\n[[edges]]\nfile = "edges.csv"\n')
+    model = kgask.train(tmp_path / "graph.toml", dim=32, progress=False)
+    query = '?drug : belongs_to(?drug, ?class), belongs_to("drug:warfarin", ?class)'
+    grouped = repr(model.ask(query, novel=True, top=20))
+    assert "rest on one predicted edge" in grouped and "-in_class-" not in grouped
+    changes = repr(model.update([("new drug", "belongs_to", edges.rows[0][2])]).changes)
+    assert "new drug -belongs_to->" in changes

@@ -332,7 +332,7 @@ fn general_remarks(result: &Answers) -> Vec<String> {
         let (count, head, tail) = (members.len(), &edge.head.name, &edge.tail.name);
         remarks.push(format!(
             "The {count} answers of group {group} rest on one predicted edge: {head} -{}-> {tail}.",
-            edge.relation
+            edge.verb()
         ));
     }
     if result.more_tied > 0 {

@@ -13,7 +13,8 @@ use crate::row;
 const MOST_EDGES: usize = 10;
 
 fn show_edge(edge: &ChangedEdge) -> String {
-    format!("{} -{}-> {}", edge.head_name, edge.relation, edge.tail_name)
+    let verb = edge.alias.as_ref().unwrap_or(&edge.relation);
+    format!("{} -{verb}-> {}", edge.head_name, edge.tail_name)
 }
 
 fn write_changes(out: &mut dyn Write, verb: &str, entities: &[ChangedEntity], edges: &[ChangedEdge]) -> io::Result<()> {

@@ -50,6 +50,8 @@ pub struct ChangedEdge {
     pub head: String,
     pub head_name: String,
     pub relation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<String>,
     pub tail: String,
     pub tail_name: String,
 }
@@ -84,6 +86,7 @@ impl ChangedEdge {
             head: graph.id(head).into(),
             head_name: graph.name(head).into(),
             relation: graph.relation(relation).name.clone(),
+            alias: graph.relation(relation).alias.clone(),
             tail: graph.id(tail).into(),
             tail_name: graph.name(tail).into(),
         }
