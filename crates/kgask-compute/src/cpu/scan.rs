@@ -45,8 +45,28 @@ pub struct Selection<'a> {
 pub struct Leaders {
     /// Their ascending places among the candidates.
     pub positions: Vec<u32>,
-    /// No other candidate exceeds this, even when it is scored in full precision.
+    /// For each of those, a value that it does not exceed, even when it is scored in full precision.
+    pub bounds: Vec<f32>,
+    /// No other candidate exceeds this.
     pub rest: f32,
+}
+
+impl Leaders {
+    /// Keeps those above `threshold`, or else the best `least`. Of equals, the first are kept.
+    pub fn narrow(&mut self, least: usize, threshold: f32) {
+        let Self { positions, bounds, rest } = self;
+        let count = bounds.iter().filter(|&&bound| bound > threshold).count().max(least);
+        if count >= bounds.len() {
+            return;
+        }
+        let mut order: Vec<usize> = (0..bounds.len()).collect();
+        let (kept, &mut next, _) =
+            order.select_nth_unstable_by(count, |&a, &b| bounds[b].total_cmp(&bounds[a]).then(a.cmp(&b)));
+        kept.sort_unstable();
+        *rest = greater(*rest, bounds[next]);
+        *positions = kept.iter().map(|&at| positions[at]).collect();
+        *bounds = kept.iter().map(|&at| bounds[at]).collect();
+    }
 }
 
 /// Rounding a query to bf16 moves a score by at most 2⁻⁸·|query|·|entity|, and the rest covers f32 sums. Rounding both
@@ -282,13 +302,8 @@ fn select(bounds: &Scores, least: usize, threshold: f32) -> Leaders {
             }
         }
     }
-    let bound = |position: u32| bounds.as_flattened()[position as usize];
-    let kept = high.iter().filter(|&&position| bound(position) > threshold).count().max(least);
-    if kept < high.len() {
-        let next = *high.select_nth_unstable_by(kept, |&a, &b| bound(b).total_cmp(&bound(a)).then(a.cmp(&b))).1;
-        rest = greater(rest, bound(next));
-        high.truncate(kept);
-        high.sort_unstable();
-    }
-    Leaders { positions: high, rest }
+    let high_bounds = high.iter().map(|&position| bounds.as_flattened()[position as usize]).collect();
+    let mut leaders = Leaders { positions: high, bounds: high_bounds, rest };
+    leaders.narrow(least, threshold);
+    leaders
 }

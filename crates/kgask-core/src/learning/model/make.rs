@@ -117,7 +117,8 @@ mod tests {
     use super::*;
     use crate::base::limits::Sampling;
     use crate::base::progress::SILENT;
-    use crate::graph::{GraphOptions, RawGraph};
+    use crate::graph::{GraphOptions, RawGraph, RelationId};
+    use crate::learning::model::shortlist::quotas;
 
     /// Synthetic: groups of 20 entities, in which a third of the pairs are linked.
     fn graph() -> Graph {
@@ -129,6 +130,25 @@ mod tests {
         }
         raw.split(&Default::default(), SILENT).unwrap();
         Graph::build(raw, &GraphOptions::default(), SILENT).unwrap()
+    }
+
+    #[test]
+    fn a_model_that_has_learned_nothing_lists_no_more_than_its_budget() {
+        // All degrees are equal and all scores are 0, so no threshold parts the pairs.
+        let mut raw = RawGraph::default();
+        for (head, step) in (0..1000).flat_map(|head| (0..5).map(move |step| (head, step))) {
+            raw.add_edge(Split::Train, &format!("h{head}"), "r", &format!("t{}", (head + step) % 1000));
+        }
+        let graph = Graph::build(raw, &GraphOptions { hold_out: None, ..GraphOptions::default() }, SILENT).unwrap();
+        let options = TrainOptions { dim: Some(8), reg: Some(0.03), epochs: Some(1), ..TrainOptions::default() };
+        let mut trained = train::train(&graph, &options, SILENT).unwrap();
+        trained.embedding.relations = vec![0.0; trained.embedding.relations.len()].into();
+
+        let model = Model::assemble(graph, trained, options.budgets, SILENT).unwrap();
+        let quota = quotas(&model.graph, options.budgets)[0].unwrap();
+        let best_of_rows = options.budgets.listed_per_row * model.graph.entity_count();
+        let pairs = model.predictor.index.entries(RelationId(0)) / 2;
+        assert!(pairs <= 2 * quota + best_of_rows, "{pairs} pairs for a quota of {quota}");
     }
 
     #[test]

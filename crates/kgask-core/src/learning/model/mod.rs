@@ -1,5 +1,6 @@
 //! A trained model: graph, weights, calibration and settings, in one file.
 
+mod collect;
 mod describe;
 mod estimate;
 mod file;

@@ -92,7 +92,7 @@ impl Maker<'_> {
             promises.push(missing[at].promised(&all[at].logits(&samples[at]), Split::Train));
         }
         drop(samples);
-        let unindexed = self.shortlist(embedding, Split::Train, &statistics, &all, &thresholds)?;
+        let unindexed = self.shortlist(embedding, Split::Train, &statistics, &all, &mut thresholds)?;
         let stacker = Stacker {
             calibrated: unindexed.calibrated(graph),
             shortlists: &unindexed.shortlists,
@@ -121,14 +121,8 @@ impl Maker<'_> {
             for ((own, fit), sample) in coefficients.iter_mut().zip(fits).zip(&samples) {
                 *own = own.raised(fit.missing.offset_to_promise(&own.logits(sample), fit.promised));
             }
-            // Where logits hardly differ, the small drift from the earlier weights would lift most pairs over the threshold.
-            for (at, quota) in quotas(self.graph, self.budgets).into_iter().enumerate() {
-                if let Some(quota) = quota {
-                    thresholds[at] = thresholds[at].max(coefficients[at].threshold(&samples[at], 2 * quota));
-                }
-            }
         }
-        self.index(fits, self.shortlist(embedding, learned, &statistics, &coefficients, &thresholds)?)
+        self.index(fits, self.shortlist(embedding, learned, &statistics, &coefficients, &mut thresholds)?)
     }
 
     pub fn index(self, fits: &[RelationFit], unindexed: Unindexed) -> Result<Predictor> {
@@ -160,7 +154,7 @@ impl Maker<'_> {
         learned: Split,
         statistics: &RowStatistics,
         coefficients: &[Coefficients],
-        thresholds: &[f32],
+        thresholds: &mut [f32],
     ) -> Result<Unindexed> {
         let calibration = Calibration::fold(self.graph, &embedding, statistics, coefficients);
         if !calibration.is_finite() {

@@ -3,12 +3,16 @@
 use kgask_compute::{Row, Scan, Selection};
 use rayon::prelude::*;
 
+use super::collect::{CollectedRow, Collector, Cut};
 use crate::Result;
 use crate::base::limits::Budgets;
 use crate::base::progress::Observer;
 use crate::graph::{Directed, EntityId, Graph, Pair, RelationId, Split};
 use crate::learning::calibrate::Calibration;
 use crate::learning::embedding::Embedding;
+
+/// A relation lists at most this many times its quota of pairs, besides the best of each row.
+const MOST_PER_QUOTA: usize = 2;
 
 /// The pairs of one relation that have no learned edge and are worth storing.
 #[derive(Default)]
@@ -17,6 +21,25 @@ pub(super) struct Shortlist {
     pub pairs: Vec<Pair>,
     /// For each direction, the ascending entities whose rows were scanned.
     pub scanned: [Vec<ScannedRow>; 2],
+}
+
+impl Shortlist {
+    fn of(graph: &Graph, rows: impl Iterator<Item = CollectedRow>, symmetric: bool) -> Self {
+        let mut shortlist = Self::default();
+        for CollectedRow { directed, head, leaders } in rows {
+            shortlist.scanned[directed.direction as usize].push(ScannedRow { head, rest: leaders.rest });
+            let tails = graph.range(directed);
+            for position in leaders.positions {
+                let tail = tails[position as usize];
+                let swaps = symmetric && tail < head;
+                shortlist.pairs.push(if swaps { directed.pair(tail, head) } else { directed.pair(head, tail) });
+            }
+        }
+        shortlist.pairs.par_sort_unstable_by_key(|pair| u64::from(pair.head.0) << 32 | u64::from(pair.tail.0));
+        shortlist.pairs.dedup();
+        shortlist.pairs.shrink_to_fit();
+        shortlist
+    }
 }
 
 /// No pair from `head` that is off the shortlist has a greater logit than `rest`.
@@ -46,44 +69,46 @@ pub(super) struct Calibrated<'a> {
 
 impl Calibrated<'_> {
     /// For each relation: all its pairs above its threshold, and the best of each row, as far as the budget goes.
-    pub fn shortlists(self, thresholds: &[f32], budgets: Budgets, observer: &dyn Observer) -> Result<Vec<Shortlist>> {
+    /// A threshold that admits far more than the relation's quota is raised.
+    pub fn shortlists(
+        self,
+        thresholds: &mut [f32],
+        budgets: Budgets,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Shortlist>> {
         let graph = self.graph;
         // Scanning packs the entities inside the embedding. A copy is scanned, so that this memory is freed afterwards.
         let embedding = self.embedding.clone();
-        let extents = self.extents(budgets);
+        let (extents, quotas) = (self.extents(budgets), quotas(graph, budgets));
         let total: usize = graph.relations().map(|(id, _)| self.cost(id, extents[id.index()])).sum();
-        let mut shortlists: Vec<Shortlist> = graph.relations().map(|_| Shortlist::default()).collect();
-        let mut done = 0;
-        for directed in graph.directions() {
-            let (id, tails) = (directed.relation, graph.range(directed));
-            let heads = self.heads(directed, extents[id.index()]);
-            if heads.is_empty() || tails.is_empty() {
-                continue;
-            }
-            let (shortlist, symmetric) = (&mut shortlists[id.index()], graph.relation(id).symmetric);
-            let scan = embedding.kept_scan(graph, directed);
-            let column_bias = self.calibration.biases(graph, directed.inverse(), tails);
-            for heads in heads.chunks(scan.rows_in_a_moment()) {
-                let selection = Selection {
-                    row_bias: &self.calibration.biases(graph, directed, heads),
-                    column_bias: &column_bias,
-                    threshold: thresholds[id.index()],
-                    least: budgets.listed_per_row,
-                };
-                for (&head, leaders) in heads.iter().zip(scan.leaders(&self.rows(directed, heads), selection)) {
-                    shortlist.scanned[directed.direction as usize].push(ScannedRow { head, rest: leaders.rest });
-                    for position in leaders.positions {
-                        let tail = tails[position as usize];
-                        let swaps = symmetric && tail < head;
-                        shortlist.pairs.push(if swaps { directed.pair(tail, head) } else { directed.pair(head, tail) });
-                    }
+        let (mut shortlists, mut done) = (Vec::new(), 0);
+        for (id, relation) in graph.relations() {
+            let most_entries = quotas[id.index()].map_or(usize::MAX, |quota| 2 * MOST_PER_QUOTA * quota);
+            let cut = Cut { threshold: thresholds[id.index()], most_entries };
+            let mut collector = Collector::new(cut, budgets.listed_per_row);
+            for directed in self.directions(id) {
+                let (heads, tails) = (self.heads(directed, extents[id.index()]), graph.range(directed));
+                if heads.is_empty() || tails.is_empty() {
+                    continue;
                 }
-                done += heads.len() * tails.len();
-                observer.progress("listing predictions", done as f64 / total as f64)?;
+                let scan = embedding.kept_scan(graph, directed);
+                let column_bias = self.calibration.biases(graph, directed.inverse(), tails);
+                for heads in heads.chunks(scan.rows_in_a_moment()) {
+                    let selection = Selection {
+                        row_bias: &self.calibration.biases(graph, directed, heads),
+                        column_bias: &column_bias,
+                        threshold: collector.threshold(),
+                        least: budgets.listed_per_row,
+                    };
+                    for (&head, leaders) in heads.iter().zip(scan.leaders(&self.rows(directed, heads), selection)) {
+                        collector.add(CollectedRow { directed, head, leaders });
+                    }
+                    done += heads.len() * tails.len();
+                    observer.progress("listing predictions", done as f64 / total as f64)?;
+                }
             }
-            shortlist.pairs.par_sort_unstable_by_key(|pair| u64::from(pair.head.0) << 32 | u64::from(pair.tail.0));
-            shortlist.pairs.dedup();
-            shortlist.pairs.shrink_to_fit();
+            shortlists.push(Shortlist::of(graph, collector.finish(), relation.symmetric));
+            thresholds[id.index()] = collector.threshold();
         }
         Ok(shortlists)
     }
