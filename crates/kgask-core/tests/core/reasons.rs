@@ -61,6 +61,20 @@ fn paths_find_what_the_vectors_cannot_and_say_so() {
 }
 
 #[test]
+fn an_edge_under_not_has_reasons_only_if_it_is_likely_enough_to_matter() {
+    let result = MECHANISMS.ask(
+        r#"?d : binds(?d, ?g), not treats(?d, "disease3")"#,
+        &Request { top: Some(400), reasons: Some(3), ..Request::default() },
+    );
+    let result = result.unwrap();
+    let edges = result.answers.iter().flat_map(|answer| answer.proofs[0].edges());
+    let negated = edges.filter(|edge| edge.relation == "treats" && edge.by_degree.is_some());
+    let (likely, unlikely): (Vec<&Edge>, Vec<&Edge>) = negated.partition(|edge| edge.score >= 0.1);
+    assert!(!likely.is_empty() && likely.iter().all(|edge| edge.grounds.is_some()));
+    assert!(!unlikely.is_empty() && unlikely.iter().all(|edge| edge.grounds.is_none()));
+}
+
+#[test]
 fn the_stated_terms_add_up_to_the_logit_and_every_path_exists() {
     let few = Budgets { listed_per_row: 3, listed_per_edge: 0, listed_whole: 0, ..Budgets::default() };
     let partly_listed = Model::train(pharmacology(), &TrainOptions { budgets: few, ..quick() }, SILENT).unwrap();

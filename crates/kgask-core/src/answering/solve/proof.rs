@@ -72,7 +72,7 @@ pub struct Edge {
     /// If it is predicted: the probability that the degrees of its ends alone would give it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by_degree: Option<f32>,
-    /// If it is predicted and reasons were asked for.
+    /// If it is predicted and reasons were asked for. An unlikely edge under `not` has none.
     #[serde(flatten)]
     pub grounds: Option<Grounds>,
 }
@@ -123,13 +123,21 @@ impl Proof {
         if let Self::Edge(edge) = self { vec![edge] } else { self.children().iter().flat_map(Self::edges).collect() }
     }
 
-    pub(super) fn edges_mut(&mut self) -> Vec<&mut Edge> {
+    /// The predicted edges that deserve reasons. `is_against` holds under an odd number of `not`s.
+    pub(super) fn edges_to_explain(&mut self, is_against: bool) -> Vec<&mut Edge> {
+        /// An edge that must be absent, and is less likely than this, hardly changes the answer.
+        const WORTH_A_WARNING: f32 = 0.1;
         match self {
-            Self::And { children, .. } | Self::Or { children, .. } | Self::Not { children, .. } => {
-                children.iter_mut().flat_map(Self::edges_mut).collect()
+            Self::And { children, .. } | Self::Or { children, .. } => {
+                children.iter_mut().flat_map(|child| child.edges_to_explain(is_against)).collect()
             }
-            Self::Edge(edge) => vec![edge],
-            Self::Fact { .. } => Vec::new(),
+            Self::Not { children, .. } => {
+                children.iter_mut().flat_map(|child| child.edges_to_explain(!is_against)).collect()
+            }
+            Self::Edge(edge) if edge.by_degree.is_some() && (!is_against || edge.score >= WORTH_A_WARNING) => {
+                vec![edge]
+            }
+            Self::Edge(_) | Self::Fact { .. } => Vec::new(),
         }
     }
 

@@ -142,8 +142,8 @@ impl Prover<'_> {
         if most == 0 {
             return;
         }
-        let edges = answers.iter_mut().flat_map(|answer| &mut answer.proofs).flat_map(Proof::edges_mut);
-        let mut predicted: Vec<&mut Edge> = edges.filter(|edge| edge.by_degree.is_some()).collect();
+        let proofs = answers.iter_mut().flat_map(|answer| &mut answer.proofs);
+        let mut predicted: Vec<&mut Edge> = proofs.flat_map(|proof| proof.edges_to_explain(false)).collect();
         let mut found: HashMap<Triple, Grounds> = HashMap::new();
         for edges in predicted.chunks_mut(AT_ONCE) {
             if !self.budget.affords(edges.len() * most.min(10) * 5 * cost::SHOWN_EDGE) {
