@@ -4,6 +4,7 @@ use super::reason_lines;
 use crate::answering::query::Column;
 use crate::answering::solve::{Answer, Answers, Datum, Enrichment, Mention, Proof};
 use crate::base::sheet::{Cell, Holds};
+use crate::base::words::word;
 use crate::graph::Value;
 use crate::row;
 
@@ -23,13 +24,14 @@ const USUAL_COLUMNS: [(&str, Holds); 12] = [
     ("reasons", Holds::Text),
 ];
 
-const ENRICHMENT_COLUMNS: [(&str, Holds); 6] = [
+const ENRICHMENT_COLUMNS: [(&str, Holds); 7] = [
     ("overlap", Holds::Number),
     ("expected", Holds::Number),
     ("size", Holds::Number),
     ("p", Holds::Number),
     ("q", Holds::Number),
     ("members", Holds::Text),
+    ("chance", Holds::Text),
 ];
 
 /// The headings that batches and files put around those of answers.
@@ -99,7 +101,7 @@ impl AnswerTable {
             let totals = result.columns.iter().map(|column| column.count.map(|at| result.totals[at]).into());
             return Ok(vec![row(vec![Cell::Missing; USUAL_COLUMNS.len()], totals.collect())]);
         }
-        Ok(result.answers.iter().map(|answer| row(usual_cells(answer), other_cells(answer, &result.columns))).collect())
+        Ok(result.answers.iter().map(|answer| row(usual_cells(answer), other_cells(answer, result))).collect())
     }
 }
 
@@ -139,9 +141,9 @@ pub(super) fn field(entity: &Mention, name: &str) -> Option<String> {
     })
 }
 
-fn other_cells(answer: &Answer, columns: &[Column]) -> Vec<Cell> {
+fn other_cells(answer: &Answer, result: &Answers) -> Vec<Cell> {
     let mut cells = Vec::new();
-    for column in columns {
+    for column in &result.columns {
         match (column.value.map(|at| &answer.values[at]), &column.property) {
             (Some(entity), None) => cells.extend(row![&entity.id, &entity.name]),
             (Some(entity), Some(property)) => cells.push(field(entity, property).into()),
@@ -151,6 +153,7 @@ fn other_cells(answer: &Answer, columns: &[Column]) -> Vec<Cell> {
     if let Some(Enrichment { overlap, expected, size, p, q, members }) = &answer.enrichment {
         let names: Vec<&str> = members.iter().map(|member| &member.name[..]).collect();
         cells.extend(row![*overlap, *expected, *size, *p, *q, names.join(" | ")]);
+        cells.push(result.test.as_ref().map(|test| word(test.chance)).into());
     }
     cells
 }
