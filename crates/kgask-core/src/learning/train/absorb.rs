@@ -5,6 +5,7 @@ use kgask_compute::Trainer;
 use super::batches::Batches;
 use super::epoch::Epoch;
 use super::fit::{Fitted, Session};
+use super::run::Run;
 use crate::base::random::{Stream, rng};
 use crate::graph::{Graph, Split};
 use crate::learning::embedding::Embedding;
@@ -15,9 +16,31 @@ const SHARE_FOR_ALL_EPOCHS: f64 = 0.1;
 const STAGE: &str = "learning the validation edges";
 
 /// The share of a run's epochs that is repeated; 0 if the user gave the validation edges, which are then never learned.
-pub(super) fn share_of_epochs(graph: &Graph) -> f64 {
+fn share_of_epochs(graph: &Graph) -> f64 {
     let [train, valid] = [Split::Train, Split::Valid].map(|split| graph.edge_count(split) as f64);
     if graph.given() > Split::Train { (valid / (train + valid) / SHARE_FOR_ALL_EPOCHS).min(1.0) } else { 0.0 }
+}
+
+/// How the validation edges are learned.
+#[derive(Clone, Copy)]
+pub(super) struct Repeat {
+    pub epochs: usize,
+    /// Whether it starts from fresh weights, and not from the run's.
+    is_anew: bool,
+}
+
+impl Repeat {
+    /// After a `run` whose best weights were those of `best_epoch`.
+    pub fn after(session: &Session, run: Run, best_epoch: usize) -> Self {
+        let epochs = (best_epoch as f64 * share_of_epochs(session.graph)).ceil() as usize;
+        // The probabilities are fitted to the run's weights. If those were still growing, many more epochs would outgrow the fit.
+        let was_cut_short = best_epoch == run.epochs && session.start.is_none();
+        if was_cut_short && 2 * epochs >= best_epoch {
+            Self { epochs: best_epoch, is_anew: true }
+        } else {
+            Self { epochs, is_anew: false }
+        }
+    }
 }
 
 /// Weights that have learned `batches`, which hold the validation edges as well. `trainer` is as the run left it.
@@ -27,10 +50,8 @@ pub(super) fn absorb(
     mut trainer: Box<dyn Trainer>,
     batches: &Batches,
 ) -> Result<Embedding> {
-    let epochs = (fitted.epoch as f64 * share_of_epochs(session.graph)).ceil() as usize;
-    // The probabilities are fitted to the run's weights. If those were still growing, many more epochs would outgrow the fit.
-    let was_cut_short = fitted.epoch == fitted.run.epochs && session.start.is_none();
-    if was_cut_short && 2 * epochs >= fitted.epoch {
+    let Repeat { epochs, is_anew } = Repeat::after(session, fitted.run, fitted.epoch);
+    if is_anew {
         drop(trainer);
         trainer = start_anew(session, fitted, batches)?;
     } else {

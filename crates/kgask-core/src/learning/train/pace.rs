@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use kgask_compute::{Device, Row};
 
+use super::absorb::Repeat;
 use super::batches::Batches;
 use super::fit::Session;
 use super::run::Run;
 use super::tune::Trials;
-use super::{TrainOptions, absorb, prepare};
+use super::{TrainOptions, prepare};
 use crate::base::progress::SILENT;
 use crate::base::random::{Stream, rng};
 use crate::graph::{EntityId, Graph, Split};
@@ -27,7 +28,8 @@ pub(crate) fn pace(graph: &Graph, options: &TrainOptions) -> Result<Pace> {
     let batches = options.batches(graph, Split::Train);
     let (session, run) = prepare(graph, &batches, options, SILENT)?;
     let real = time_run(&session, run, &batches)?;
-    let mut seconds = real.seconds * (1.0 + absorb::share_of_epochs(graph));
+    let epochs = session.schedule(run, &batches).expected_epochs(1);
+    let mut seconds = real.seconds * (1.0 + Repeat::after(&session, run, epochs).epochs as f64 / epochs.max(1) as f64);
     if let Some(trials) = Trials::new(graph, options, run).filter(|_| session.probe.is_some()) {
         seconds += Trials::USUAL_COUNT as f64 * time_run(&session, trials.first, &trials.batches)?.seconds;
     }
