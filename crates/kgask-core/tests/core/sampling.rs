@@ -71,7 +71,6 @@ fn brute_force(
 fn answers_equal_brute_force_and_hubs_are_filtered() {
     let shapes = [Shape::list(&[], &[]).unwrap(), Shape::list(&[], &[TRIANGLE.into()]).unwrap()].concat();
     let mut with_filtered = 0;
-    // The dense graph makes a hop look back from its tails.
     for (seed, edges, split, max_in_degree) in
         [(0, 200, Split::Test, None), (1, 200, Split::Valid, Some(10)), (2, 1500, Split::Test, Some(60))]
     {

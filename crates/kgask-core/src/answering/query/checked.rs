@@ -95,6 +95,13 @@ impl Query {
         }
     }
 
+    /// The same, but no proof passes through one of the ascending `entities`. One that does still makes a `not` false.
+    pub(crate) fn avoiding(self, entities: &Arc<[EntityId]>, graph: &Graph) -> Self {
+        let Self { mut formula, head, free, variables, atoms, .. } = self;
+        formula.avoid(entities);
+        Self::planned(formula, head, free, variables, atoms, graph)
+    }
+
     pub(crate) fn best_proof_plan(&self) -> &Plan {
         self.best_proof_plan.as_ref().unwrap_or(&self.plan)
     }

@@ -212,6 +212,19 @@ impl Formula {
         }
     }
 
+    /// Keeps each variable that it quantifies outside `not` from being one of the ascending `entities`.
+    pub(super) fn avoid(&mut self, entities: &Arc<[EntityId]>) {
+        match self {
+            Self::Not(_) => {}
+            Self::Exists(var, inner) => {
+                inner.avoid(entities);
+                let is_avoided = Self::Test(*var, Other::Entities(Arc::clone(entities)), String::new());
+                **inner = Self::And(vec![(**inner).clone(), Self::Not(Box::new(is_avoided))]);
+            }
+            _ => self.children_mut().iter_mut().for_each(|child| child.avoid(entities)),
+        }
+    }
+
     /// Quantifies each of `vars` at the smallest subformula that holds all its uses, by calling `exists` there.
     pub(super) fn quantify(self, vars: Vars, exists: &impl Fn(Var, Self) -> Self) -> Self {
         let (mut once, mut again) = (0, 0);

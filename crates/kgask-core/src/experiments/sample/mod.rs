@@ -1,19 +1,18 @@
 //! Drawing queries from a graph, with their easy and hard answers.
 
-mod logic;
 mod shapes;
 mod walk;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub use shapes::{STANDARD, Shape};
 
-use self::logic::{CLEAR, EARLIER, HOLDS, Logic, nonzero};
 use self::walk::Walker;
 use crate::answering::query::{EntityLists, Filling, Place, Query, Template, quote_entity};
+use crate::answering::solve::answers_on_edges;
 use crate::base::progress::Observer;
 use crate::base::random::{Rng, Stream, rng};
 use crate::base::setting::Setting;
@@ -28,6 +27,8 @@ const EFFORT_PER_QUERY: usize = 5_000;
 /// A walk costs 1, and finding a query's answers this much.
 const EFFORT_OF_ANSWERS: usize = 50;
 const QUERIES_AT_ONCE: usize = 256;
+/// The work limit for finding one set of answers: about a second.
+const STEPS_OF_ANSWERS: u64 = 2_000_000_000;
 
 /// Which queries to draw.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,13 +81,23 @@ pub struct Sampled {
     pub filtered: Vec<EntityId>,
 }
 
+/// Removes the `unwanted` from `entities`. Both ascend.
+fn take_out(entities: &mut Vec<EntityId>, unwanted: &[EntityId]) {
+    let mut unwanted = unwanted.iter().peekable();
+    entities.retain(|entity| {
+        while unwanted.next_if(|&other| other < entity).is_some() {}
+        unwanted.peek() != Some(&entity)
+    });
+}
+
 /// Draws queries from one graph.
 pub struct Sampler<'a> {
     graph: &'a Graph,
     options: SampleOptions,
     split: Split,
     walker: Walker<'a>,
-    allowed: Vec<u8>,
+    /// The ascending entities that are hubs, or have no training edge.
+    barred: Arc<[EntityId]>,
     /// Each id as JSON, with a comma after it.
     quoted: OnceLock<Strings>,
 }
@@ -100,12 +111,13 @@ impl<'a> Sampler<'a> {
         for row in graph.relations().flat_map(|(id, _)| graph.rows(id.backward())) {
             in_degrees[row.head.index()] += row.up_to(Split::EVERYTHING).len();
         }
-        let allowed = logic::allowed(graph, |entity| {
+        let is_barred = |&entity: &EntityId| {
             graph.degree(entity, Split::Train) == 0
                 || options.max_in_degree.is_some_and(|most| in_degrees[entity.index()] > most)
-        });
+        };
+        let barred = graph.entities().filter(is_barred).collect();
         let walker = Walker::new(graph, split, options.forward_only);
-        Ok(Self { graph, options: options.clone(), split, walker, allowed, quoted: OnceLock::new() })
+        Ok(Self { graph, options: options.clone(), split, walker, barred, quoted: OnceLock::new() })
     }
 
     /// Refuses a template that is not well written, before any work is done.
@@ -172,21 +184,20 @@ impl<'a> Sampler<'a> {
     fn answer(&self, template: &Template, query: String, filling: Filling) -> Result<Option<Sampled>> {
         let parsed = Query::parse(&query, self.graph, &EntityLists::new())?;
         let too_hard = || Error::Unsupported(format!("finding the answers of {query} reached the work limit"));
-        let truths = Logic::answers(self.graph, &parsed, self.split, &self.allowed).ok_or_else(too_hard)?;
-        let count_hard = |block: &[u8]| usize::from(block.iter().map(|&it| u8::from(it == HOLDS | CLEAR)).sum::<u8>());
-        if !(1..=self.options.max_answers).contains(&truths.chunks(128).map(count_hard).sum()) {
-            return Ok(None);
+        let answers =
+            |query: &Query, seen| answers_on_edges(self.graph, query, seen, STEPS_OF_ANSWERS).ok_or_else(too_hard);
+        let (easy, mut hard) = (answers(&parsed, self.split.before())?, answers(&parsed, self.split)?);
+        take_out(&mut hard, &easy);
+        let mut filtered = Vec::new();
+        if !hard.is_empty() && !self.barred.is_empty() {
+            let mut clear = answers(&parsed.avoiding(&self.barred, self.graph), self.split)?;
+            take_out(&mut clear, &self.barred);
+            filtered = hard.clone();
+            take_out(&mut filtered, &clear);
+            take_out(&mut hard, &filtered);
         }
-        let (mut easy, mut hard, mut filtered) = (Vec::new(), Vec::new(), Vec::new());
-        for (entity, truths) in nonzero(&truths) {
-            if truths & EARLIER != 0 {
-                &mut easy
-            } else if truths & CLEAR != 0 {
-                &mut hard
-            } else {
-                &mut filtered
-            }
-            .push(entity);
+        if !(1..=self.options.max_answers).contains(&hard.len()) {
+            return Ok(None);
         }
         let toward_answer = |(slot, &relation): (&crate::answering::query::Slot, &Directed)| match slot.ends {
             _ if slot.negated => None,
@@ -240,9 +251,9 @@ struct Draws<'a> {
 impl Draws<'_> {
     /// Up to `count` new queries from up to `most_walks` walks, and the number of walks.
     fn next(&mut self, count: usize, most_walks: usize) -> (Vec<(String, Filling)>, usize) {
-        let (Sampler { graph, walker, allowed, .. }, mut drawn, mut walks) = (self.sampler, Vec::new(), 0);
+        let (Sampler { graph, walker, barred, .. }, mut drawn, mut walks) = (self.sampler, Vec::new(), 0);
         let is_usable = |(place, entity): (&Place, &EntityId)| match place {
-            Place::Variable(_) => allowed[entity.index()] & CLEAR != 0,
+            Place::Variable(_) => barred.binary_search(&entity).is_err(),
             Place::Blank(_) => graph.degree(*entity, Split::Train) > 0,
             _ => true,
         };

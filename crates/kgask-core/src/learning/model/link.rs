@@ -85,7 +85,8 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// The side at which `directed` starts.
-    fn at_start_of(directed: Directed, Truth { graph, predictor, .. }: Truth<'a>) -> Self {
+    fn at_start_of(directed: Directed, truth: Truth<'a>) -> Self {
+        let (graph, predictor) = (truth.graph, truth.predictor());
         let entities = graph.range(directed.inverse());
         let positions = predictor.tables.positions[graph.range_index(directed.inverse())].get_or_init(|| {
             let mut positions = vec![Position::ABSENT; graph.entity_count()];
@@ -203,7 +204,7 @@ impl<'a> Link<'a> {
     #[inline]
     fn index_row(&self, head: EntityId) -> IndexRow<'a> {
         let position = self.head_side.positions[head.index()];
-        self.truth.predictor.index.row(self.truth.graph.canonical(self.directed), head, position.index())
+        self.truth.predictor().index.row(self.truth.graph.canonical(self.directed), head, position.index())
     }
 
     /// The stored predictions from one head, the likeliest first.
@@ -221,7 +222,7 @@ impl<'a> Link<'a> {
 
     /// A row of scores that lacks only its biases to be logits, with the edges of the splits up to `known` set aside.
     pub(super) fn row(&self, head: EntityId, known: Split) -> Row<'a> {
-        let Truth { graph, predictor, .. } = self.truth;
+        let (graph, predictor) = (self.truth.graph, self.truth.predictor());
         let raw = predictor.embedding.row(graph, self.directed, head, graph.tails(self.directed, head, known));
         Row { relation: predictor.calibration.relation(self.directed), ..raw }
     }
@@ -324,7 +325,7 @@ impl<'a> Link<'a> {
     }
 
     fn unlisted_probabilities(&self, heads: &[Position], tails: &[Position]) -> Vec<f32> {
-        let (embedding, calibration) = (&self.truth.predictor.embedding, &self.truth.predictor.calibration);
+        let (embedding, calibration) = (&self.truth.predictor().embedding, &self.truth.predictor().calibration);
         let (cpu, table) = (embedding.cpu, embedding.table());
         let queries =
             cpu.queries(table, heads.iter().map(|&head| self.head(head).0), calibration.relation(self.directed));

@@ -30,6 +30,7 @@ pub(crate) use update::Updater;
 pub use update::{ChangedEdge, ChangedEntity, Moved, UpdateReport};
 
 use self::predictor::{Deferred, Maker, Predictor, RelationFit};
+use self::truth::ModelParts;
 use crate::base::device::DeviceChoice;
 use crate::base::error::GraphFault;
 use crate::base::limits::Budgets;
@@ -98,8 +99,7 @@ impl Model {
     pub(crate) fn truth(&self) -> Truth<'_> {
         Truth {
             graph: &self.graph,
-            summary: &self.summary,
-            predictor: &self.predictor,
+            model: Some(ModelParts { summary: &self.summary, predictor: &self.predictor }),
             fits: &self.fits,
             seen: Split::EVERYTHING,
             both_ways: &[],
@@ -118,7 +118,8 @@ impl Model {
                 predictor.get_or_init(|| made)
             }
         };
-        Ok(Truth { predictor, seen: predictor.learned, ..self.truth() })
+        let model = Some(ModelParts { summary: &self.summary, predictor });
+        Ok(Truth { model, seen: predictor.learned, ..self.truth() })
     }
 
     /// The vectors for a test on the edges of `split`.

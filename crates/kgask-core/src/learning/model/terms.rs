@@ -33,7 +33,7 @@ impl Truth<'_> {
     /// The terms of an edge that the model predicts, with the `keep` strongest paths of each type. Types that have no
     /// weight are looked for only until there are `wanted` types in all.
     pub fn terms(self, Triple { head, relation, tail }: Triple, wanted: usize, keep: usize) -> Terms {
-        let (graph, predictor, pair) = (self.graph, self.predictor, Pair { head, tail });
+        let (graph, predictor, pair) = (self.graph, self.predictor(), Pair { head, tail });
         let (learned, link) = (predictor.learned, self.link(relation.forward()));
         let calibrated =
             Calibrated { graph, embedding: &predictor.embedding, calibration: &predictor.calibration, learned };
@@ -58,7 +58,7 @@ impl Truth<'_> {
             }
         }
         // An update leaves a pair its odds if its paths change only slightly. The difference counts with the base.
-        if let Some(odds) = listed_odds.filter(|_| !self.summary.updates.is_empty()) {
+        if let Some(odds) = listed_odds.filter(|_| !self.summary().updates.is_empty()) {
             base = odds.ln() - paths.iter().map(|own| own.weight).sum::<f32>();
         }
         paths.sort_by(|a, b| b.weight.total_cmp(&a.weight));
@@ -77,7 +77,7 @@ impl Truth<'_> {
     pub fn nearest_edges(self, Triple { head, relation, tail }: Triple, count: usize) -> Vec<Triple> {
         let embedding = self.embedding();
         let around = |directed: Directed, shared: EntityId, own: EntityId| {
-            let others = self.graph.tails(directed, shared, self.predictor.learned);
+            let others = self.graph.tails(directed, shared, self.predictor().learned);
             let cosine =
                 |(&other, dot): (&EntityId, f32)| (dot / norm(&embedding.entity(other)).max(f32::MIN_POSITIVE), other);
             let mut nearest: Vec<(f32, EntityId)> =

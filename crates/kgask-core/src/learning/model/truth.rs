@@ -13,14 +13,21 @@ use crate::learning::train::Summary;
 #[derive(Clone, Copy)]
 pub(crate) struct Truth<'a> {
     pub graph: &'a Graph,
-    pub summary: &'a Summary,
-    pub(super) predictor: &'a Predictor,
+    /// `None` for a job that reads only known edges, and has no model.
+    pub(super) model: Option<ModelParts<'a>>,
     /// Empty in a model of format 1, whose odds are not relative.
     pub(super) fits: &'a [RelationFit],
     /// The last split whose edges are known.
     pub seen: Split,
     /// Relations whose known edges count in both directions, though they are not symmetric.
     pub(super) both_ways: &'a [RelationId],
+}
+
+/// What predictions come from.
+#[derive(Clone, Copy)]
+pub(super) struct ModelParts<'a> {
+    pub summary: &'a Summary,
+    pub predictor: &'a Predictor,
 }
 
 /// How a query reads an edge that is not known.
@@ -60,6 +67,26 @@ pub(crate) struct Predicted {
 }
 
 impl<'a> Truth<'a> {
+    /// The edges of the splits up to `seen`. Nothing may be predicted from it.
+    pub fn without_model(graph: &'a Graph, seen: Split) -> Self {
+        Self { graph, model: None, fits: &[], seen, both_ways: &[] }
+    }
+
+    #[inline]
+    fn model(self) -> ModelParts<'a> {
+        self.model.expect("a job without a model reads only known edges")
+    }
+
+    /// How the model was trained.
+    pub fn summary(self) -> &'a Summary {
+        self.model().summary
+    }
+
+    #[inline]
+    pub(super) fn predictor(self) -> &'a Predictor {
+        self.model().predictor
+    }
+
     /// The same, but with the edges of the splits up to `seen` as the known ones.
     pub fn seeing(self, seen: Split) -> Self {
         Self { seen, ..self }
@@ -72,7 +99,7 @@ impl<'a> Truth<'a> {
 
     /// The raw vectors.
     pub fn embedding(self) -> &'a Embedding {
-        &self.predictor.embedding
+        &self.predictor().embedding
     }
 
     /// The directions of stored edges that count as known edges of `directed`.
@@ -93,7 +120,7 @@ impl<'a> Truth<'a> {
     /// One directed relation, ready to have many of its edges scored.
     pub fn link(self, directed: Directed) -> Link<'a> {
         let fit = self.fits.get(directed.relation.index());
-        let rate = fit.map_or(1.0, |fit| fit.missing.rate(self.predictor.learned, self.seen));
+        let rate = fit.map_or(1.0, |fit| fit.missing.rate(self.predictor().learned, self.seen));
         Link::new(self, directed, rate as f32)
     }
 

@@ -161,7 +161,7 @@ impl Search<'_> {
     }
 
     fn optimise(&mut self) {
-        let reg = self.truth.summary.reg;
+        let reg = self.truth.summary().reg;
         let zeros = vec![vec![0.0; 2 * self.truth.embedding().dim]; self.vectors.len()];
         let (mut means, mut squares, mut previous) = (zeros.clone(), zeros.clone(), f32::INFINITY);
         for step in 1..=MOST_STEPS {
