@@ -253,7 +253,7 @@ impl Draws<'_> {
     fn next(&mut self, count: usize, most_walks: usize) -> (Vec<(String, Filling)>, usize) {
         let (Sampler { graph, walker, barred, .. }, mut drawn, mut walks) = (self.sampler, Vec::new(), 0);
         let is_usable = |(place, entity): (&Place, &EntityId)| match place {
-            Place::Variable(_) => barred.binary_search(&entity).is_err(),
+            Place::Variable(_) => barred.binary_search(entity).is_err(),
             Place::Blank(_) => graph.degree(*entity, Split::Train) > 0,
             _ => true,
         };
