@@ -39,8 +39,10 @@ fn enrichment_prints_its_test_and_its_members() {
     let best = &result["answers"][0]["enrichment"];
     assert!(result["test"]["chance"] == "hypergeometric" && best["q"].as_f64().unwrap() < 0.05, "{result}");
     assert_eq!(best["overlap"], best["members"].as_array().unwrap().len() as f64);
-    let table = folder.ok(&[&ask[..], &["--format", "tsv"]].concat());
-    assert!(table.starts_with("rank\toverlap\texpected\t") && table.contains("\thypergeometric\t"), "{table}");
+    for (edges, test) in [(&["--known"][..], "\thypergeometric\t"), (&[], "\tlike-degree\t")] {
+        let table = folder.ok(&[&ask[..], edges, &["--format", "tsv"]].concat());
+        assert!(table.starts_with("rank\toverlap\texpected\t") && table.contains(test), "{table}");
+    }
 }
 
 #[test]
