@@ -76,7 +76,9 @@ impl Collector {
         self.cut.threshold
     }
 
-    pub fn add(&mut self, row: CollectedRow) {
+    pub fn add(&mut self, mut row: CollectedRow) {
+        // The threshold may have risen since the row was scanned.
+        row.leaders.narrow(self.least_per_row, self.cut.threshold);
         self.above += row.leaders.bounds.iter().filter(|&&bound| bound > self.cut.threshold).count();
         self.kept.push(row);
         // Pruning visits every row and entry, so it waits until it has about as many to drop.
@@ -130,8 +132,7 @@ mod tests {
 
             let mut collector = Collector::new(Cut { threshold: -1.0, most_entries }, LEAST);
             for (head, bounds) in (0..).map(EntityId).zip(&whole_rows) {
-                let mut leaders = Leaders { positions: (0..20).collect(), bounds: bounds.clone(), rest: f32::MIN };
-                leaders.narrow(LEAST, collector.threshold());
+                let leaders = Leaders { positions: (0..20).collect(), bounds: bounds.clone(), rest: f32::MIN };
                 collector.add(CollectedRow { directed: RelationId(0).forward(), head, leaders });
             }
             let rows: Vec<CollectedRow> = collector.finish().collect();
