@@ -62,14 +62,15 @@ fn paths_find_what_the_vectors_cannot_and_say_so() {
 
 #[test]
 fn an_edge_under_not_has_reasons_only_if_it_is_likely_enough_to_matter() {
-    let result = MECHANISMS.ask(
-        r#"?d : binds(?d, ?g), not treats(?d, "disease3")"#,
-        &Request { top: Some(400), reasons: Some(3), ..Request::default() },
-    );
-    let result = result.unwrap();
-    let edges = result.answers.iter().flat_map(|answer| answer.proofs[0].edges());
-    let negated = edges.filter(|edge| edge.relation == "treats" && edge.by_degree.is_some());
-    let (likely, unlikely): (Vec<&Edge>, Vec<&Edge>) = negated.partition(|edge| edge.score >= 0.1);
+    let (graph, request) = (PHARMACOLOGY.graph(), Request { top: Some(999), reasons: Some(1), ..Request::default() });
+    let mut negated = Vec::new();
+    for protein in graph.rows(graph.find_relation("targets").unwrap().backward()) {
+        let query = format!("?drug : known in_class(?drug, ?class), not targets(?drug, {:?})", graph.id(protein.head));
+        for answer in PHARMACOLOGY.ask(&query, &request).unwrap().answers {
+            negated.extend(answer.proofs[0].edges().into_iter().filter(|edge| edge.by_degree.is_some()).cloned());
+        }
+    }
+    let (likely, unlikely): (Vec<Edge>, Vec<Edge>) = negated.into_iter().partition(|edge| edge.score >= 0.1);
     assert!(!likely.is_empty() && likely.iter().all(|edge| edge.grounds.is_some()));
     assert!(!unlikely.is_empty() && unlikely.iter().all(|edge| edge.grounds.is_none()));
 }

@@ -35,7 +35,7 @@ impl Repeat {
         let epochs = (best_epoch as f64 * share_of_epochs(session.graph)).ceil() as usize;
         // The probabilities are fitted to the run's weights. If those were still growing, many more epochs would outgrow the fit.
         let was_cut_short = best_epoch == run.epochs && session.start.is_none();
-        if was_cut_short && 2 * epochs >= best_epoch {
+        if was_cut_short && epochs >= best_epoch.div_ceil(2) {
             Self { epochs: best_epoch, is_anew: true }
         } else {
             Self { epochs, is_anew: false }
