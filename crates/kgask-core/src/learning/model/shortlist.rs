@@ -11,7 +11,8 @@ use crate::graph::{Directed, EntityId, Graph, Pair, RelationId, Split};
 use crate::learning::calibrate::Calibration;
 use crate::learning::embedding::Embedding;
 
-/// A relation lists at most this many times its quota of pairs, besides the best of each row.
+/// A relation lists about this many times its quota of pairs at most, besides the best of each row. The limit is on
+/// entries, two to a pair, so twice as many pairs can stay if each is listed from one end only.
 const MOST_PER_QUOTA: usize = 2;
 
 /// The pairs of one relation that have no learned edge and are worth storing.
